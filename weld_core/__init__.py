@@ -1,0 +1,1 @@
+"""Value types, geometry, kinematics and the cell file: what every other package shares."""

@@ -1,0 +1,136 @@
+"""The cell file: the one place that describes a welding cell. Keys carry their units."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, model_validator
+
+from weld_core.errors import BadInput
+from weld_core.files import read_yaml
+from weld_core.geometry import Array, pose
+from weld_core.robot import TOOL_FRAMES, Robot, read_urdf
+
+DEFAULT_CELL = Path(__file__).parent / "data" / "cell.yaml"
+SHIPPED_URDF = DEFAULT_CELL.with_name("hc10_weld.urdf")
+WELD_SPEED_MM_S = (0.5, 50.0)
+
+Triple = tuple[float, float, float]
+
+
+class _Section(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+class RobotSettings(_Section):
+    """The arm and its controller."""
+
+    urdf: Path | None
+    max_points: Annotated[int, Field(ge=8, le=200)]
+    transit_speed_mm_s: Annotated[float, Field(gt=0, le=1000)]
+
+
+class Mount(_Section):
+    """A frame's pose in ``tool0``."""
+
+    xyz_m: Triple
+    rpy_deg: Triple
+
+
+class Calibration(_Section):
+    """What was measured on this cell."""
+
+    tcp: Mount
+    laser: Mount
+    camera: Mount
+    laser_delay_ms: Annotated[float, Field(ge=0, le=1000)]
+
+
+class CameraSettings(_Section):
+    """The distances at which depth can be trusted."""
+
+    min_range_m: PositiveFloat
+    max_range_m: PositiveFloat
+
+
+class LaserSettings(_Section):
+    """The laser's window, and how seams are scanned."""
+
+    width_mm: PositiveFloat
+    depth_mm: PositiveFloat
+    scan_speed_mm_s: Annotated[float, Field(ge=1, le=100)]
+    overrun_mm: Annotated[float, Field(ge=5, le=50)]
+
+
+class Box(_Section):
+    """An obstacle with its sides along the axes of ``base_link``."""
+
+    min_m: Triple
+    max_m: Triple
+
+    @model_validator(mode="after")
+    def _has_volume(self) -> Self:
+        if not np.less(self.min_m, self.max_m).all():
+            raise ValueError("min_m must be below max_m on every axis")
+        return self
+
+    @property
+    def corners(self) -> tuple[Array, Array]:
+        """The lowest and the highest corner."""
+        return np.array(self.min_m), np.array(self.max_m)
+
+
+class Procedure(_Section):
+    """How seams are welded, and which may be."""
+
+    speed_mm_s: Annotated[float, Field(ge=WELD_SPEED_MM_S[0], le=WELD_SPEED_MM_S[1])]
+    max_gap_mm: PositiveFloat
+    max_bridge_mm: Annotated[float, Field(gt=0, le=50)]
+
+
+class Settings(_Section):
+    """The content of a cell file."""
+
+    format: Literal[1]
+    robot: RobotSettings
+    calibration: Calibration | None
+    camera: CameraSettings
+    laser: LaserSettings
+    table: Box
+    fixtures: tuple[Box, ...]
+    view_deg: tuple[float, ...]
+    procedure: Procedure
+
+
+@dataclass(frozen=True)
+class Cell:
+    """A cell's settings, and its robot with any calibration applied."""
+
+    settings: Settings
+    robot: Robot
+
+    @classmethod
+    def load(cls, path: Path = DEFAULT_CELL) -> "Cell":
+        """Read and check a cell file."""
+        return cls.from_settings(read_yaml(path, Settings), path.parent)
+
+    @classmethod
+    def from_settings(cls, settings: Settings, folder: Path = Path()) -> "Cell":
+        """Build the robot that the settings describe. Their paths start at ``folder``."""
+        robot = read_urdf(folder / (settings.robot.urdf or SHIPPED_URDF))
+        if settings.calibration is not None:
+            mounts = {name: getattr(settings.calibration, name) for name in TOOL_FRAMES}
+            robot = robot.with_mounts(
+                {name: pose(m.xyz_m, np.radians(m.rpy_deg)) for name, m in mounts.items()}
+            )
+        lower, upper, _ = np.degrees(robot.limits)
+        view = np.array(settings.view_deg)
+        if view.shape != lower.shape or (view < lower).any() or (view > upper).any():
+            raise BadInput(f"view_deg must lie between {lower.round()} and {upper.round()}")
+        return cls(settings, robot)
+
+    @property
+    def view(self) -> Array:
+        """The taught view's joint positions, in radians."""
+        return np.radians(self.settings.view_deg)

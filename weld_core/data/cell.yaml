@@ -1,0 +1,34 @@
+# The default cell. Copy it and change what differs; docs/cell-file.md explains each entry.
+format: 1
+
+robot:
+  urdf: null  # the shipped HC10 and tool, or a path relative to this file
+  max_points: 200
+  transit_speed_mm_s: 250
+
+# The measured mounts of wire tip, laser and camera. Without them a job refuses to move.
+calibration: null
+
+camera:
+  min_range_m: 0.34
+  max_range_m: 1.5
+
+laser:
+  width_mm: 20
+  depth_mm: 12
+  scan_speed_mm_s: 40
+  overrun_mm: 15
+
+table:
+  min_m: [0.35, -0.6, -0.05]
+  max_m: [1.15, 0.6, 0.0]
+
+fixtures: []
+
+# The taught view: the camera looks at (0.75, 0, 0) from 0.5 m, leaning 27 degrees toward -y.
+view_deg: [-24.8, 27.1, 98.7, 34.3, -61.2, 100.6]
+
+procedure:
+  speed_mm_s: 8
+  max_gap_mm: 3.0
+  max_bridge_mm: 20
