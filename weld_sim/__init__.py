@@ -1,0 +1,1 @@
+"""The simulated cell: parts, camera, laser, robot controller and ground truth."""

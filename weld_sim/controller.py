@@ -1,0 +1,121 @@
+"""A robot controller with MotoROS2's goal rules, and a power source on its I/O."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from weld_core.geometry import Array
+from weld_core.trajectory import START_TOLERANCE_RAD, Feedback, Goal, JointLog, Trajectory
+from weld_sim.arm import Arm
+from weld_sim.clock import SimClock
+
+JOINT_STATE_PERIOD_S = 0.01
+IGNITION_S = 0.08
+_MAX_POINTS = 200
+
+
+@dataclass
+class _Run:
+    trajectory: Trajectory
+    start: float
+    stop: float
+    scatter: Array
+
+
+class SimController:
+    """Runs one goal at a time. Like the real one, it accepts a bad goal and then aborts it."""
+
+    def __init__(self, rng: np.random.Generator, clock: SimClock, arm: Arm, parked: Array) -> None:
+        self._rng, self._clock, self._arm, self._parked = rng, clock, arm, parked
+        self._jitter = np.clip(rng.normal(0, arm.jitter, 9973), -0.004, 0.004)
+        self._runs: list[_Run] = []
+        self._fault = ""
+        self.arcs: list[list[float]] = []
+        """The times at which each arc lit and went out."""
+
+    @property
+    def goals_run(self) -> int:
+        """How many goals have moved the arm."""
+        return len(self._runs)
+
+    def _moving(self) -> bool:
+        return bool(self._runs) and self._clock.now() < self._runs[-1].stop
+
+    def _objection(self, goal: Trajectory) -> str:
+        """MotoROS2's code and reason for not running a goal; empty if it runs."""
+        shape = (len(goal.times), len(self._parked))
+        if self._moving():
+            return "203: a trajectory is running"
+        if len(goal.times) < 2:
+            return "201: fewer than 2 points"
+        if len(goal.times) > _MAX_POINTS:
+            return f"202: more than {_MAX_POINTS} points"
+        if goal.positions.shape != shape:
+            return "211: positions incomplete"
+        if goal.velocities.shape != shape:
+            return "212: velocities incomplete"
+        if goal.times[0] < 0 or (goal.times[1:] <= 0).any():
+            return "208: a time is negative, or zero after the first point"
+        if (np.diff(goal.times) < 0).any():
+            return "210: times decrease"
+        here = self._commanded(np.array([self._clock.now()]))[0]
+        if np.abs(goal.positions[0] - here).max() > START_TOLERANCE_RAD:
+            return "204: the first point is not where the arm is"
+        if (np.abs(goal.velocities) > self._arm.robot.limits[2]).any():
+            return "205: a point is too fast"
+        return "213: the final velocity is not zero" if goal.velocities[-1].any() else ""
+
+    def send(self, trajectory: Trajectory) -> None:
+        """Start a goal."""
+        objection = self._objection(trajectory)
+        self._fault = objection and f"goal aborted with code {objection}"
+        if not objection:
+            now, scatter = self._clock.now(), self._rng.normal(size=len(self._parked))
+            self._runs.append(
+                _Run(trajectory, now, now + trajectory.duration, self._arm.scatter * scatter)
+            )
+
+    def cancel(self) -> None:
+        """Stop where the arm is."""
+        if self._moving():
+            self._runs[-1].stop, self._fault = self._clock.now(), "goal cancelled"
+
+    def set_arc(self, on: bool) -> None:
+        """Switch the arc output, which stays as it is set."""
+        lit = bool(self.arcs) and self.arcs[-1][1] == np.inf
+        if on and not lit:
+            self.arcs.append([self._clock.now() + IGNITION_S, np.inf])
+        elif lit and not on:
+            self.arcs[-1][1] = max(self._clock.now(), self.arcs[-1][0])
+
+    def _commanded(self, times: Array, *, with_errors: bool = False) -> Array:
+        positions = np.tile(self._parked, (len(times), 1))
+        owner = np.searchsorted([run.start for run in self._runs], times, side="right") - 1
+        for index in set(owner.tolist()) - {-1}:
+            run, mine = self._runs[index], owner == index
+            elapsed = np.minimum(times[mine], run.stop) - run.start
+            positions[mine] = run.trajectory.at(elapsed)
+            if with_errors:
+                direction = np.tanh(run.trajectory.at(elapsed, 1) / 1e-4)
+                positions[mine] += run.scatter - direction * self._arm.backlash / 2
+        return positions
+
+    def joint_log(self, start: float, stop: float) -> JointLog:
+        """The joint states published between two times."""
+        first, last = np.array([start, min(stop, self._clock.now())]) // JOINT_STATE_PERIOD_S
+        ticks = np.arange(int(first), int(last) + 1)
+        times = ticks * JOINT_STATE_PERIOD_S
+        return JointLog(times + self._jitter[ticks % len(self._jitter)], self._commanded(times))
+
+    def feedback(self) -> Feedback:
+        """The newest joint state, with the state of goal and arc."""
+        now = self._clock.now()
+        log = self.joint_log(now, now)
+        goal = Goal.RUNNING if self._moving() else Goal.SUCCEEDED if self._runs else Goal.NONE
+        arc = bool(self.arcs) and self.arcs[-1][0] <= now < self.arcs[-1][1]
+        goal = Goal.ABORTED if self._fault else goal
+        return Feedback(float(log.stamps[-1]), log.positions[-1], goal, arc, self._fault)
+
+    def true_pose(self, link: str, times: Array) -> Array:
+        """Where a link really was. This is ground truth, for sensors and scoring only."""
+        return self._arm.robot.base_from(link, self._commanded(times, with_errors=True))

@@ -1,0 +1,58 @@
+"""A finished job against the ground truth."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.spatial import cKDTree
+
+from weld_core.curves import nearest, resample
+from weld_core.geometry import Array
+from weld_core.robot import Robot
+from weld_sim.world import World
+
+WELDED_WITHIN_M = 0.001
+_STEP = 0.00025
+
+
+@dataclass(frozen=True)
+class Score:
+    """Distances in metres.
+
+    Attributes:
+        camera_offsets: From the laser's aim point to the true seam, across it.
+        tips: Where the wire tip was while the arc burned.
+        weld_errors: From each of those to the true seam. Welding past its end counts too.
+        coverage: The share of the true seam that the tip passed within a millimetre of.
+    """
+
+    camera_offsets: Array
+    tips: Array
+    weld_errors: Array
+    coverage: float
+
+
+def _distances(curve: Array, points: Array, *, extend: bool = False) -> Array:
+    return np.linalg.norm(
+        points - nearest(resample(curve, _STEP), points, extend=extend)[1], axis=1
+    )
+
+
+def score(world: World, nominal: Robot, scans: list[tuple[Array, float, float]]) -> Score:
+    """Score a job whose scan passes are given as (the camera's path, start, stop)."""
+    aims = [np.empty((0, 3))]
+    for path, start, stop in scans:
+        log = world.controller.joint_log(start, stop)
+        # A pass overruns the camera's path at ends and corners; there it follows nothing.
+        following = _distances(path, nominal.base_from("laser", log.positions)[:, :3, 3]) < 0.0005
+        aims.append(world.controller.true_pose("laser", log.stamps[following])[:, :3, 3])
+    tips = np.concatenate([np.empty((0, 3)), *(world.tip_path(*arc) for arc in world.arcs())])
+    if world.part is None:
+        return Score(np.empty(0), tips, np.empty(0), 0.0)
+    seam = world.part.seam
+    reached, _ = cKDTree(tips).query(resample(seam, _STEP))
+    return Score(
+        _distances(seam, np.concatenate(aims), extend=not np.allclose(seam[0], seam[-1])),
+        tips,
+        _distances(seam, tips),
+        float(np.mean(reached <= WELDED_WITHIN_M)),
+    )

@@ -1,0 +1,76 @@
+"""One seeded cell with a part in it. Its public face is the sensors and the controller."""
+
+import numpy as np
+
+from weld_core.camera import Frame
+from weld_core.cell import Cell
+from weld_core.curves import stations
+from weld_core.geometry import Array
+from weld_core.profile import Profile
+from weld_sim import d455
+from weld_sim.arm import Arm, real_arm
+from weld_sim.clock import SimClock
+from weld_sim.controller import SimController
+from weld_sim.gocator import LEAST_LATENCY_S, SPACING_M, Gocator
+from weld_sim.look import make_look
+from weld_sim.parts import PARTS, make_part
+from weld_sim.scene import bead, make_scene
+
+_BEAD_RADIUS = 0.0035
+
+
+class World:
+    """The simulated cell, with the arm parked at the taught view and the part laid under it.
+
+    Args:
+        cell: Its robot is taken as the truth about the tool.
+        part: One of `PARTS`, or None for a plain plate with no seam.
+        seed: Picks the part's size, pose and faults, the look, and the devices' errors.
+        ideal_arm: Leave out the arm's hidden errors.
+    """
+
+    def __init__(self, cell: Cell, part: str | None, seed: int, *, ideal_arm: bool = False) -> None:
+        # Separate streams keep a seed's part and picture the same whichever arm is used.
+        streams = np.random.default_rng([seed, [*PARTS, part].index(part)]).spawn(5)
+        layout, arm, controller, self._camera_rng, self._laser_rng = streams
+        base_from_camera = cell.robot.base_from("camera", cell.view)
+        eye, gaze = base_from_camera[:3, 3], base_from_camera[:3, 2]
+        self._spot = eye + gaze * (cell.settings.table.max_m[2] - eye[2]) / gaze[2]
+
+        self.part = None if part is None else make_part(part, layout, self._spot)
+        self._scene = make_scene(layout, self.part, cell.settings.table.corners, self._spot)
+        self._look = make_look(layout, self.part, self._spot, eye)
+        self._laser = Gocator.draw(layout, cell.settings.laser)
+        self._profile_period = 1000 * SPACING_M / cell.settings.laser.scan_speed_mm_s
+        self.clock = SimClock()
+        true_arm = Arm(cell.robot) if ideal_arm else real_arm(arm, cell.robot, cell.view)
+        self.controller = SimController(controller, self.clock, true_arm, cell.view)
+
+    def frame(self) -> Frame:
+        """Wait for the camera's next frame."""
+        self.clock.sleep(1 / 30)
+        now = self.clock.now()
+        base_from_camera = self.controller.true_pose("camera", np.array([now]))[0]
+        detail = self._spot[None] if self.part is None else self.part.seam
+        self.clock.sleep(1 / 30)
+        return d455.expose(self._camera_rng, now, self._scene, self._look, base_from_camera, detail)
+
+    def profiles(self, start: float, stop: float) -> tuple[list[Profile], Array]:
+        """The profiles exposed between two times, on the sensor's clock, and when each arrived."""
+        beads = [bead(self.tip_path(*arc), _BEAD_RADIUS) for arc in self.arcs() if arc[1] < start]
+        scene, rng = self._scene.with_solids(*beads), self._laser_rng
+        times = np.arange(start, stop, self._profile_period)
+        poses = self.controller.true_pose("laser", times)
+        profiles = [
+            self._laser.measure(rng, t, scene, p) for t, p in zip(times, poses, strict=True)
+        ]
+        return profiles, times + LEAST_LATENCY_S + rng.exponential(0.003, len(times))
+
+    def arcs(self) -> list[tuple[float, float]]:
+        """Ground truth: when the arc burned while the arm moved."""
+        burns = [(lit, min(out, self.clock.now())) for lit, out in self.controller.arcs]
+        return [arc for arc in burns if np.ptp(self.tip_path(*arc), axis=0).max() > 0.001]
+
+    def tip_path(self, start: float, stop: float) -> Array:
+        """Ground truth: where the wire tip was, every 20 ms."""
+        return self.controller.true_pose("tcp", start + stations(stop - start, 0.02))[:, :3, 3]
