@@ -1,0 +1,1 @@
+"""Camera frames to seam masks: the network, its training and its inference."""
