@@ -1,0 +1,101 @@
+"""A seam as a smooth function of distance, with a frame to hang torch and laser poses on."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+from scipy.interpolate import CubicSpline, make_interp_spline
+from scipy.ndimage import gaussian_filter1d
+
+from weld_core.curves import arclength, chain, interpolate, stations, turn_angles
+from weld_core.errors import BadInput
+from weld_core.geometry import Array, describe, dot, reject, unit
+from weld_core.seam import Seam
+
+_STEP = 0.0001
+_CORNER_BLUR = 0.00025  # passes 0.14 mm inside a right angle, so that the tip need not stop
+_TURN_BLUR = 0.005  # the torch turns over 15 mm on either side of a corner
+
+
+def split_at_corners(seam: Seam) -> list[Seam]:
+    """The legs of a seam, which share their end points.
+
+    A point is a corner if the seam turns there by over 25 degrees, or if a curve through it
+    would stray a millimetre from the straight lines to its neighbours.
+    """
+    chords = np.diff(seam.points, axis=0)
+    turns, lengths = turn_angles(chords[:-1], chords[1:]), np.linalg.norm(chords, axis=1)
+    for index in np.flatnonzero(turns > np.radians(150))[:1]:
+        raise BadInput(f"the seam doubles back at {describe(seam.points[index + 1])}")
+    sharp = (turns > np.radians(25)) | (turns * np.maximum(lengths[:-1], lengths[1:]) > 0.008)
+    cuts = [0, *(np.flatnonzero(sharp) + 1), len(chords)]
+    return [seam.take(slice(start, stop + 1)) for start, stop in pairwise(cuts)]
+
+
+def _blur(values: Array, sigma: float) -> Array:
+    """Gaussian smoothing that keeps both ends, and the slope there, where they are."""
+    pad = int(4 * sigma / _STEP) + 1
+    padded = np.pad(values, ((pad, pad), (0, 0)), mode="reflect", reflect_type="odd")
+    result: Array = gaussian_filter1d(padded, sigma / _STEP, axis=0)[pad:-pad]
+    return result
+
+
+def _dense(leg: Seam) -> Array:
+    """Points and normals (n, 6) on a spline through a leg's points."""
+    s = arclength(leg.points)
+    at = stations(s[-1], _STEP)
+    return np.hstack([CubicSpline(s, leg.points)(at), interpolate(at, s, leg.normals)])
+
+
+@dataclass(frozen=True)
+class Course:
+    """A dense table along a seam.
+
+    Attributes:
+        distance: From the start, in metres.
+        points: The path.
+        normals: Toward the torch.
+        reference: A direction square to the normal that never turns about it.
+        heading: The angle about the normal from ``reference`` to the direction of travel.
+    """
+
+    distance: Array
+    points: Array
+    normals: Array
+    reference: Array
+    heading: Array
+
+    @classmethod
+    def along(cls, seam: Seam) -> "Course":
+        """Interpolate a seam, keeping its corners as sharp as constant speed allows."""
+        dense = chain([_dense(leg) for leg in split_at_corners(seam)])
+        points = _blur(dense[:, :3], _CORNER_BLUR)
+        normals = unit(_blur(dense[:, 3:], _TURN_BLUR))
+        travel = unit(np.gradient(points, axis=0))
+        steep = np.abs(dot(travel, normals)) > 0.9
+        if steep.any():
+            raise BadInput(f"the normal at {describe(points[steep.argmax()])} runs along the seam")
+        forward = unit(reject(travel, normals))
+        left = np.cross(normals, forward)
+        turns = np.arctan2(dot(forward[1:], left[:-1]), dot(forward[1:], forward[:-1]))
+        heading = np.append(0, np.cumsum(turns))[:, None]
+        reference = np.cos(heading) * forward - np.sin(heading) * left
+        return cls(arclength(points), points, normals, reference, _blur(heading, _TURN_BLUR)[:, 0])
+
+    @property
+    def length(self) -> float:
+        """Metres from end to end."""
+        return float(self.distance[-1])
+
+    @cached_property
+    def _table(self) -> CubicSpline:
+        columns = np.column_stack([self.points, self.normals, self.reference, self.heading])
+        return make_interp_spline(self.distance, columns, k=2)
+
+    def at(self, distance: Array) -> tuple[Array, Array, Array, Array]:
+        """Points, normals, reference directions and headings. Past its ends it runs straight."""
+        on_course = np.clip(distance, 0, self.length)
+        rows = self._table(on_course) + (distance - on_course)[:, None] * self._table(on_course, 1)
+        normals = unit(rows[:, 3:6])
+        return rows[:, :3], normals, unit(reject(rows[:, 6:9], normals)), rows[:, 9]

@@ -1,0 +1,162 @@
+"""Scan passes and welds, each with its approach and retreat."""
+
+import heapq
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from itertools import pairwise, product
+
+import numpy as np
+
+from weld_core.cell import Cell
+from weld_core.curves import stations
+from weld_core.geometry import Array
+from weld_core.seam import Seam
+from weld_core.trajectory import Trajectory
+from weld_planning.course import Course, split_at_corners
+from weld_planning.planner import Planner, Unreachable
+from weld_planning.timing import Accuracy, Feed, Timer, time_waypoints
+from weld_planning.tool_poses import Poses, scan_poses, straight_poses, torch_poses
+
+_STAND_OFF = 0.08
+_APPROACH_SPEED = 0.05
+_WELD_ACCURACY = Accuracy(position=0.03e-3, speed=0.015)
+_FREE_ACCURACY = Accuracy(position=0.2e-3, speed=0.25)
+_MAX_PASS_TURN = np.radians(65)
+_PASS_OVERLAP = 0.003
+_SCAN_SKEWS = np.radians([0, 18, -18])
+_SWEEPS = np.radians([330, 300, 270, 230, 180, 90, 0])
+_ROLLS = np.radians([0, 180, 20, -20, 160, -160, 45, -45, 135, -135, 90, -90])
+_EASY_WRIST = np.radians(35)
+
+
+@dataclass(frozen=True)
+class Pass:
+    """Down to the work, along it, and up again, with the tool turned by ``roll`` about the wire."""
+
+    approach: Trajectory
+    work: Trajectory
+    retreat: Trajectory
+    roll: float
+
+
+@dataclass(frozen=True, order=True)
+class _Option:
+    """One way to hold the tool along a path.
+
+    The arm's errors cancel between scan and weld only as far as both have the same joint
+    positions. The cost is roughly the angle by which they will differ.
+    """
+
+    cost: float
+    rank: int
+    roll: float = field(compare=False)
+    poses: Poses = field(compare=False)
+    guide: tuple[Array, Array] | None = field(compare=False, default=None)
+
+
+@dataclass(frozen=True)
+class Motion:
+    """Plans motion for one cell, on any back end. Failures raise `Refusal`."""
+
+    cell: Cell
+    planner: Planner
+
+    def weld(self, seam: Seam, speed: float, *, like: Pass | None = None) -> Pass:
+        """Weld a seam from its first point at ``speed`` m/s, if possible as another pass did."""
+        course = Course.along(seam)
+        turn, options = np.ptp(course.heading), []
+        for rank, (sweep, roll) in enumerate(product(np.unique(np.minimum(_SWEEPS, turn)), _ROLLS)):
+            # Before any scan, the laser may as well trail the torch as lead it.
+            turned = np.arccos(np.cos(roll - like.roll) if like else abs(np.cos(roll)))
+            cost = round((turn - sweep) / 2 + turned, 3)
+            options.append(_Option(cost, rank, roll, torch_poses(course, roll, sweep)))
+        seed = like.work.positions[0] if like else self.cell.view
+        return self._best(options, seed, Feed.at_speed(course.length, speed), _WELD_ACCURACY)
+
+    def scans(self, seam: Seam, weld: Pass) -> list[list[Pass]]:
+        """For each leg, passes that cover it and overrun its ends, held much as for the weld."""
+        laser, mount = self.cell.settings.laser, self.cell.robot.mount("laser", "tcp")
+        legs, speed = split_at_corners(seam), laser.scan_speed_mm_s / 1000
+        overrun = 0.0 if seam.closed and len(legs) == 1 else laser.overrun_mm / 1000
+        rolls = [flip + skew for flip in (0, np.pi) for skew in _SCAN_SKEWS]
+        middle = weld.work.at(weld.work.duration / 2)
+
+        def passes(course: Course) -> Iterator[Pass]:
+            count = int(np.ptp(course.heading) // _MAX_PASS_TURN) + 1
+            for first, last in pairwise(np.linspace(-overrun, course.length + overrun, count + 1)):
+                start, length = first - _PASS_OVERLAP, last - first + 2 * _PASS_OVERLAP
+                options = [
+                    _Option(
+                        np.arccos(np.cos(r - weld.roll)),
+                        rank,
+                        r,
+                        scan_poses(course, start, r, mount),
+                    )
+                    for rank, r in enumerate(rolls)
+                ]
+                yield self._best(options, middle, Feed.at_speed(length, speed), _FREE_ACCURACY)
+
+        return [list(passes(Course.along(leg))) for leg in legs]
+
+    def best_start(self, seam: Seam) -> Seam:
+        """A smooth loop, begun so that the last joint is mid-range half way round."""
+        if not seam.closed or len(split_at_corners(seam)) > 1:
+            return seam
+        course, (lower, upper, _) = Course.along(seam), self.cell.robot.limits
+        shares = np.linspace(0, 1, 18, endpoint=False)
+        poses, off_center = torch_poses(course, 0, np.inf)(shares * course.length), {}
+        for share, pose in zip(shares, poses, strict=True):
+            with suppress(Unreachable):
+                positions = self.planner.follow(pose[None], self.cell.view)[0]
+                off_center[share] = abs(positions - (lower + upper) / 2)[-1]
+        half_way = min(off_center, key=off_center.__getitem__, default=0.5)
+        return seam.starting_at(round((half_way + 0.5) % 1 * (len(seam.points) - 1)))
+
+    def transit(self, start: Array, goal: Array) -> Trajectory:
+        """A free move between two joint positions."""
+        speed = self.cell.settings.robot.transit_speed_mm_s / 1000
+        return time_waypoints(self.cell.robot, self.planner.connect(start, goal), speed)
+
+    @property
+    def _timer(self) -> Timer:
+        return Timer(self.planner, self.cell.robot, self.cell.settings.robot.max_points)
+
+    def _best(self, options: list[_Option], seed: Array, feed: Feed, accuracy: Accuracy) -> Pass:
+        """The cheapest option that works. Solving one can only raise its cost, so few are solved."""
+        heapq.heapify(options)
+        failures = []
+        while options:
+            option = heapq.heappop(options)
+            try:
+                if option.guide is None:
+                    heapq.heappush(options, self._solved(option, seed, feed.length))
+                    continue
+                work = self._timer.along(option.poses, feed, option.guide, accuracy)
+                down, up = (self._lift(work.positions[end]) for end in (0, -1))
+                return Pass(down.reversed(), work, up, option.roll)
+            except Unreachable as failure:
+                failures.append(failure)
+        raise Unreachable(f"{failures[0]}, and no other turn of the tool helps")
+
+    def _solved(self, option: _Option, seed: Array, length: float) -> _Option:
+        """The option with joint positions for every 50 mm or 15 degrees, and its full cost."""
+        distance = stations(length, 0.002)
+        steps = np.diff(option.poses(distance)[:, :3, :3], axis=0)
+        turned = np.append(0, np.cumsum(np.linalg.norm(steps, axis=(1, 2)) / 2**0.5))
+        effort = distance / 0.05 + turned / np.radians(15)
+        distance = np.interp(stations(effort[-1], 1), effort, distance)
+        positions = self.planner.follow(option.poses(distance), seed)
+        self.planner.check_clear(positions)
+        # Near a straight wrist, the small tilt between scan and weld swings joints 4 and 6 far.
+        strain = max(_EASY_WRIST - np.arcsin(np.abs(np.sin(positions[:, -2])).min()), 0)
+        return replace(option, cost=option.cost + 3 * strain, guide=(distance, positions))
+
+    def _lift(self, positions: Array) -> Trajectory:
+        """Back away along the wire."""
+        start = self.cell.robot.base_from("tcp", positions)
+        poses, feed = (
+            straight_poses(start, -start[:3, 2]),
+            Feed.at_speed(_STAND_OFF, _APPROACH_SPEED),
+        )
+        return self._timer.along(poses, feed, (np.zeros(1), positions[None]), _FREE_ACCURACY)

@@ -1,0 +1,134 @@
+"""Ordered pixel paths through a binary mask. Points are (u, v).
+
+The skeleton is cut at every junction, and stubs are dropped as spurs. One rule then joins the
+pieces again, across junctions and across gaps alike: the straightest continuation comes first.
+"""
+
+from itertools import combinations
+
+import cv2
+import numpy as np
+from skimage.morphology import skeletonize
+
+from weld_core.curves import arclength, meeting_point, resample, turn_angles
+from weld_core.geometry import Array, unit
+
+_STEPS = [(1, 0), (0, 1), (-1, 0), (0, -1), (1, 1), (-1, 1), (-1, -1), (1, -1)]
+_STRAIGHT_ON, _ROUND_A_CORNER = np.radians([25, 115])
+
+
+def _neighbours(skeleton: Array) -> Array:
+    count = cv2.boxFilter(skeleton, -1, (3, 3), normalize=False, borderType=cv2.BORDER_CONSTANT)
+    result: Array = (count - 1) * skeleton
+    return result
+
+
+def _walk(skeleton: Array) -> list[Array]:
+    """The paths of a skeleton with no junctions: first those with ends, then the loops."""
+    rows, columns = np.nonzero(skeleton)
+    order = np.argsort(_neighbours(skeleton)[rows, columns], kind="stable")
+    starts = list(zip(columns[order].tolist(), rows[order].tolist(), strict=True))
+    left, paths = set(starts), []
+    for start in starts:
+        path, ahead = [], [start] if start in left else []
+        while ahead:
+            path.append(ahead[0])
+            left.remove(ahead[0])
+            u, v = ahead[0]
+            ahead = [(u + du, v + dv) for du, dv in _STEPS if (u + du, v + dv) in left]
+        if path:
+            paths.append(np.array(path, float))
+    return paths
+
+
+def _without_pinholes(binary: Array) -> Array:
+    """Fill holes that are no wider than the mask is, since each would become a tiny loop."""
+    contours, hierarchy = cv2.findContours(binary, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
+    stroke = 2 * binary.sum() / max(sum(cv2.arcLength(c, True) for c in contours), 1)
+    filled = binary.copy()
+    for contour, links in zip(contours, hierarchy[0], strict=True):
+        if links[3] >= 0 and cv2.contourArea(contour) < (stroke + 2) ** 2:
+            cv2.fillPoly(filled, [contour], (1,))
+    return filled
+
+
+def _pieces(binary: Array) -> tuple[list[Array], float]:
+    """Branches of the skeleton that are longer than spurs, and the mask's width."""
+    left, top, width, height = cv2.boundingRect(binary)
+    crop = _without_pinholes(np.pad(binary[top : top + height, left : left + width], 1))
+    # Zhang's method, the default, eats diagonals that are two pixels thick.
+    skeleton = skeletonize(crop, method="lee").astype(bool).astype(np.uint8)
+    if not skeleton.any():
+        return [], 1.0
+    stroke = max(2 * float(np.median(cv2.distanceTransform(crop, cv2.DIST_L2, 5)[skeleton > 0])), 3)
+    for v, u in np.argwhere(_neighbours(skeleton) > 2).tolist():
+        cv2.circle(skeleton, (u, v), round(0.6 * stroke), (0,), cv2.FILLED)
+    paths = [path + (left - 1, top - 1) for path in _walk(skeleton)]
+    return [path for path in paths if arclength(path)[-1] >= stroke], stroke
+
+
+def _last_stretch(path: Array, stroke: float) -> Array:
+    """Two points that show where a path is heading, leaving out the hook at its very end."""
+    hook = min(int(stroke / 2), len(path) // 4)
+    return path[[max(len(path) - 1 - hook - int(2.5 * stroke), 0), -1 - hook]]
+
+
+def _link(stroke: float, a: Array, b: Array, max_gap: float) -> tuple[float, Array] | None:
+    """The cost of running on from stretch ``a`` into ``b`` backward, and any corner between."""
+    chord = b[1] - a[1]
+    gap = float(np.linalg.norm(chord))
+    if not 0 < gap <= max(max_gap, 4 * stroke):
+        return None
+    bends = turn_angles(np.array([a[1] - a[0], b[0] - b[1]]), chord)
+    cost = float(bends.sum()) + gap / (20 * stroke)
+    at_junction = gap < 3 * stroke and bends.max() < _ROUND_A_CORNER / 2
+    if at_junction or bends.max() < _STRAIGHT_ON + np.arctan(stroke / 2 / gap):
+        return cost, np.empty((0, 2))
+    if bends.sum() > _ROUND_A_CORNER or gap > max(0.75 * max_gap, 4 * stroke):
+        return None
+    corner = meeting_point(a, b[::-1])
+    ahead = [float((corner - end[1]) @ unit(end[1] - end[0])) for end in (a, b)]
+    return (cost, corner[None]) if 0 <= min(ahead) <= max(ahead) < 1.5 * gap else None
+
+
+def skeleton_paths(binary: Array, *, max_gap: float) -> tuple[list[Array], float]:
+    """Trace a mask.
+
+    Args:
+        binary: uint8, 1 on the seam and 0 elsewhere.
+        max_gap: The longest break to bridge, in pixels.
+
+    Returns:
+        Paths with points a pixel apart, on which loops repeat their first point, and the width
+        of the mask's strokes.
+    """
+    if not binary.any():
+        return [], 1.0
+    pieces, stroke = _pieces(binary)
+    # End 2i is the start of piece i and end 2i + 1 its finish.
+    ends = [_last_stretch(piece[::step], stroke) for piece in pieces for step in (-1, 1)]
+    links = []
+    for a, b in combinations(range(len(ends)), 2):
+        lengths = len(pieces[a // 2]), len(pieces[b // 2])
+        if link := _link(stroke, ends[a], ends[b], min(max_gap, sum(lengths))):
+            cost, corner = link
+            links.append((cost + 2 * stroke / min(lengths), corner, a, b))  # stubs come last
+    partners: dict[int, tuple[int, Array]] = {}
+    for _, corner, a, b in sorted(links, key=lambda link: link[0]):
+        if a not in partners and b not in partners:
+            partners |= {a: (b, corner), b: (a, corner)}
+
+    paths, done = [], set()
+    for first in sorted(range(len(ends)), key=lambda end: end in partners):
+        parts, end = [], first
+        while end // 2 not in done:
+            done.add(end // 2)
+            parts.append(pieces[end // 2][:: -1 if end % 2 else 1])
+            if end ^ 1 not in partners:
+                break
+            end, corner = partners[end ^ 1]
+            parts.append(corner)
+        if parts:
+            loop = [parts[0][:1]] if first in partners else []
+            paths.append(resample(np.concatenate(parts + loop), 1.0))
+    return paths, stroke
