@@ -1,0 +1,1 @@
+"""Finished beads to verdicts."""

@@ -1,0 +1,1 @@
+"""Laser profiles to joint centres, and joint centres to a corrected seam."""

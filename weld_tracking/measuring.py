@@ -1,0 +1,44 @@
+"""Joint centres in ``base_link``, from profiles and the robot's pose at each one's time."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from weld_core.cell import Cell
+from weld_core.errors import Refusal
+from weld_core.geometry import Array, apply
+from weld_core.profile import Profile
+from weld_core.trajectory import JointLog
+from weld_tracking.fitting import fit_joint
+from weld_tracking.joint import Joint
+
+
+@dataclass(frozen=True)
+class Measurement:
+    """A profile and the joint in it, with the joint's centre and the laser's x in ``base_link``."""
+
+    profile: Profile
+    joint: Joint
+    center: Array
+    line: Array
+
+
+def measure(profiles: Sequence[Profile], joint_log: JointLog, cell: Cell) -> Iterator[Measurement]:
+    """Measure each profile that shows a joint and whose pose is known.
+
+    Args:
+        profiles: Stamped on the cell's clock.
+        joint_log: Joint states around those times.
+        cell: Its calibration gives the laser's mount, and how late the stamps are.
+    """
+    if cell.settings.calibration is None:
+        raise Refusal("the cell file has no calibration, so the laser's pose is unknown")
+    robot, delay = cell.robot, cell.settings.calibration.laser_delay_ms / 1000
+    positions = joint_log.at(np.array([profile.stamp - delay for profile in profiles]))
+    for profile, base_from_laser in zip(profiles, robot.base_from("laser", positions), strict=True):
+        if np.isfinite(base_from_laser).all() and isinstance(joint := fit_joint(profile), Joint):
+            center = np.array([joint.center.real, 0, joint.center.imag])
+            yield Measurement(
+                profile, joint, apply(base_from_laser, center), base_from_laser[:3, 0]
+            )
