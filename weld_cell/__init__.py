@@ -1,0 +1,1 @@
+"""The welding job, its guard, its records and the ``weld`` command."""

@@ -1,0 +1,1 @@
+"""The ``weld`` command. Each module serves some of its subcommands."""

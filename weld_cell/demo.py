@@ -1,0 +1,103 @@
+"""The real job and guard, run in the simulated cell and scored against its ground truth."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from weld_cell.devices import Devices
+from weld_cell.job import Job
+from weld_cell.record import Listener, Record, Truth
+from weld_cell.sim_devices import SimCamera, SimTracker, TrustingOperator, calibrated
+from weld_core.cell import Box, Cell
+from weld_core.geometry import Array
+from weld_perception.segmenter import Segmenter
+from weld_planning.embedded import EmbeddedPlanner
+from weld_planning.motion import Motion
+from weld_sim.scoring import score
+from weld_sim.world import World
+
+
+@dataclass(frozen=True)
+class Scenario:
+    """What to simulate.
+
+    Attributes:
+        part: One of `weld_sim.parts.PARTS`.
+        seed: Picks everything else about the part and the cell.
+        arm: ``real`` has hidden errors and ``ideal`` has none.
+        correcting: Whether the laser's correction is used.
+        fault: ``no_seam``, ``no_depth`` or ``out_of_reach``, each of which the job must refuse.
+    """
+
+    part: str = "straight_butt"
+    seed: int = 0
+    arm: str = "real"
+    correcting: bool = True
+    fault: str | None = None
+
+
+@dataclass(frozen=True)
+class Run:
+    """A finished job, with the simulator and the sensor data that it saw."""
+
+    cell: Cell
+    record: Record
+    world: World
+    camera: SimCamera
+    tracker: SimTracker
+
+
+def _looking_out_of_reach(cell: Cell) -> Cell:
+    """A longer table, and a view of a spot on it that is 1.45 m from the robot."""
+    table = Box(min_m=cell.settings.table.min_m, max_m=(2.2, *cell.settings.table.max_m[1:]))
+    changes = {"table": table, "view_deg": _FAR_VIEW_DEG}
+    return replace(cell, settings=cell.settings.model_copy(update=changes))
+
+
+_FAR_VIEW_DEG = (-8.2, 63.6, 163.6, 4.2, -124.7, 9.8)
+
+
+def _millimetres(
+    distances: Array, **statistics: Callable[[Array], float]
+) -> dict[str, float | None]:
+    return {
+        name: round(1000 * float(statistic(distances)), 4) if len(distances) else None
+        for name, statistic in statistics.items()
+    }
+
+
+def _truth(scenario: Scenario, world: World, cell: Cell, record: Record) -> Truth:
+    scans = [(np.array(seam.camera_m), *window) for seam in record.seams for window in seam.scans_s]
+    result = score(world, cell.robot, scans)
+    return Truth(
+        title=f"{scenario.fault or scenario.part}, seed {scenario.seed}, {scenario.arm} arm"
+        + ", correction off" * (not scenario.correcting),
+        seam_m=[] if world.part is None else world.part.seam,
+        tip_m=result.tips[::3],
+        camera_offset_mm=_millimetres(result.camera_offsets, mean=np.mean, max=np.max),
+        weld_error_mm=_millimetres(
+            result.weld_errors, rms=lambda e: np.mean(e**2) ** 0.5, max=np.max
+        ),
+        coverage=round(result.coverage, 4),
+    )
+
+
+def simulate(
+    scenario: Scenario, segmenter: Segmenter, folder: Path, listener: Listener = lambda event: None
+) -> Run:
+    """Run one job, and leave its record, with the score, in an existing folder."""
+    cell = calibrated(Cell.load())
+    if scenario.fault == "out_of_reach":
+        cell = _looking_out_of_reach(cell)
+    part = None if scenario.fault == "no_seam" else scenario.part
+    world = World(cell, part, scenario.seed, ideal_arm=scenario.arm == "ideal")
+    camera = SimCamera(world, blind=scenario.fault == "no_depth")
+    tracker = SimTracker(world, cell, scenario.correcting)
+    devices = Devices(world.clock, camera, tracker, world.controller, TrustingOperator())
+    record = Record(model_sha256=segmenter.sha256, cell=cell.settings)
+    Job(Motion(cell, EmbeddedPlanner(cell)), devices, segmenter, record, folder, listener).run()
+    record.truth = _truth(scenario, world, cell, record)
+    record.save(folder)
+    return Run(cell, record, world, camera, tracker)

@@ -1,0 +1,157 @@
+"""The only code that commands the robot and the arc. `step` decides; `Guard` obeys."""
+
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+
+import numpy as np
+
+from weld_cell.devices import Clock, Controller, Window
+from weld_core.errors import Refusal
+from weld_core.geometry import Array
+from weld_core.robot import Robot
+from weld_core.trajectory import START_TOLERANCE_RAD, Feedback, Goal, Trajectory
+
+PERIOD_S = 0.02
+MAX_AGE_S = 0.1
+MAX_LAG_S = 0.3
+IGNITION_TIMEOUT_S = 1.0
+FINISH_TIMEOUT_S = 0.5
+WELD_TOLERANCE_M = 0.001
+MOVE_TOLERANCE_M = 0.005
+_PLAN_PERIOD_S = 0.005
+
+
+class Phase(Enum):
+    """How far a task has come."""
+
+    READY = auto()
+    IGNITING = auto()
+    MOVING = auto()
+    DONE = auto()
+    FAULT = auto()
+
+
+@dataclass(frozen=True)
+class Task:
+    """A trajectory to run, with the arc or without, and the tip's planned positions along it."""
+
+    robot: Robot
+    trajectory: Trajectory
+    arc: bool
+    tips: Array
+
+    @classmethod
+    def make(cls, robot: Robot, trajectory: Trajectory, *, arc: bool) -> "Task":
+        """Tabulate the tip's path."""
+        times = np.arange(0, trajectory.duration + _PLAN_PERIOD_S, _PLAN_PERIOD_S)
+        return cls(robot, trajectory, arc, robot.tip(trajectory.at(times)))
+
+    def miss(self, positions: Array, elapsed: float) -> float:
+        """Metres from the tip to the stretch of path where it may be by now."""
+        span = np.array([elapsed - MAX_LAG_S, elapsed + MAX_AGE_S]) / _PLAN_PERIOD_S
+        first, last = np.clip(span, 0, len(self.tips) - 1).astype(int)
+        return float(
+            np.linalg.norm(self.tips[first : last + 1] - self.robot.tip(positions), axis=1).min()
+        )
+
+
+@dataclass(frozen=True)
+class State:
+    """A task's phase, when that began, and the cause of any fault."""
+
+    task: Task
+    phase: Phase = Phase.READY
+    since: float = 0.0
+    fault: str = ""
+
+
+@dataclass(frozen=True)
+class Commands:
+    """What to tell the controller now."""
+
+    arc: bool = False
+    send: bool = False
+    cancel: bool = False
+
+
+def _fault(state: State, feedback: Feedback, now: float) -> str:
+    """What is wrong, if anything. The comparisons are written so that NaN fails them."""
+    task, elapsed = state.task, now - state.since
+    if not abs(now - feedback.stamp) <= MAX_AGE_S:
+        return f"the newest joint state is {now - feedback.stamp:.2f} s old"
+    if feedback.fault:
+        return f"the controller reports: {feedback.fault}"
+    if feedback.arc and (not task.arc or state.phase is Phase.READY):
+        return "the arc is on, and nothing has switched it on"
+    if state.phase is not Phase.MOVING:
+        if feedback.goal is Goal.RUNNING:
+            return "the arm is still running another goal"
+        if (
+            not np.abs(feedback.positions - task.trajectory.positions[0]).max()
+            < START_TOLERANCE_RAD
+        ):
+            return "the arm is not at the start of the trajectory"
+        if state.phase is Phase.IGNITING and elapsed > IGNITION_TIMEOUT_S:
+            return f"the arc did not light within {IGNITION_TIMEOUT_S:g} s"
+        return ""
+    if feedback.goal not in (Goal.RUNNING, Goal.SUCCEEDED):
+        return "the controller dropped the goal"
+    if task.arc and not feedback.arc:
+        return "the arc went out"
+    due = np.inf if feedback.goal is Goal.SUCCEEDED else feedback.stamp - state.since
+    miss = task.miss(feedback.positions, due)
+    if not miss <= (WELD_TOLERANCE_M if task.arc else MOVE_TOLERANCE_M):
+        return f"the tip is {1000 * miss:.1f} mm from where it is due: off the path, or slowed down"
+    if elapsed > task.trajectory.duration + FINISH_TIMEOUT_S:
+        return "the controller did not finish the goal in time"
+    return ""
+
+
+def step(state: State, feedback: Feedback, now: float) -> tuple[State, Commands]:
+    """One pure decision. A fault stops arm and arc, and is final."""
+    if state.phase in (Phase.DONE, Phase.FAULT):
+        return state, Commands()
+    if fault := _fault(state, feedback, now):
+        return replace(state, phase=Phase.FAULT, fault=fault), Commands(cancel=True)
+    arc = state.task.arc
+    if state.phase is Phase.MOVING:
+        if feedback.goal is Goal.SUCCEEDED:
+            return replace(state, phase=Phase.DONE), Commands()
+    elif feedback.arc == arc:
+        return replace(state, phase=Phase.MOVING, since=now), Commands(arc=arc, send=True)
+    elif state.phase is Phase.READY:
+        state = replace(state, phase=Phase.IGNITING, since=now)
+    return state, Commands(arc=arc)
+
+
+class GuardStop(Refusal):
+    """The guard stopped the arm and the arc. Nothing may move until someone has looked."""
+
+
+@dataclass(frozen=True)
+class Guard:
+    """Runs `step` against a controller."""
+
+    robot: Robot
+    controller: Controller
+    clock: Clock
+
+    def run(self, trajectory: Trajectory, *, arc: bool = False) -> Window:
+        """Run a trajectory to its end, and say when it ran. However this ends, the arc is off."""
+        state = State(Task.make(self.robot, trajectory, arc=arc))
+        try:
+            while state.phase not in (Phase.DONE, Phase.FAULT):
+                state, commands = step(state, self.controller.feedback(), self.clock.now())
+                self.controller.set_arc(commands.arc)
+                if commands.cancel:
+                    self.controller.cancel()
+                if commands.send:
+                    self.controller.send(trajectory)
+                self.clock.sleep(PERIOD_S)
+        except BaseException:
+            self.controller.set_arc(False)
+            self.controller.cancel()
+            raise
+        if state.phase is Phase.FAULT:
+            raise GuardStop(f"the guard stopped the job: {state.fault}")
+        return state.since, state.since + trajectory.duration

@@ -1,0 +1,219 @@
+"""The job: look, ask, and then scan, weld and inspect each seam."""
+
+import hashlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from weld_cell.devices import Devices, Window
+from weld_cell.guard import Guard, GuardStop
+from weld_cell.record import MASK, PHOTO, Listener, Record, SampleProfile, SeamRecord
+from weld_core.camera import Frame
+from weld_core.cell import Cell
+from weld_core.errors import Refusal, WeldError
+from weld_core.geometry import Array
+from weld_core.image_files import write_image
+from weld_core.mask import SeamMask
+from weld_core.profile import Profile
+from weld_core.seam import Seam
+from weld_core.trajectory import START_TOLERANCE_RAD
+from weld_inspection.bead_scan import inspect_bead
+from weld_planning.course import split_at_corners
+from weld_planning.motion import Motion, Pass
+from weld_planning.obstacles import obstacle_points
+from weld_planning.survey import check_depth, locate
+from weld_planning.tracing import trace
+from weld_tracking.correction import Correction
+from weld_tracking.faces import find_faces
+from weld_tracking.measuring import Measurement
+
+
+@dataclass(frozen=True)
+class _Plan:
+    """A seam that the arm can scan and, if it lies where the camera says, weld."""
+
+    entry: SeamRecord
+    seam: Seam
+    scans: list[list[Pass]]
+    weld: Pass
+
+
+def _sample(measurement: Measurement) -> SampleProfile:
+    outline, joint = find_faces(measurement.profile), measurement.joint
+    points = outline.points[::3]
+    return SampleProfile(
+        kind=joint.kind,
+        points_m=np.column_stack([points.real, points.imag]),
+        faces_m=[[f.start.real, f.start.imag, f.end.real, f.end.imag] for f in outline.faces],
+        center_m=(joint.center.real, joint.center.imag),
+        gap_m=joint.gap,
+    )
+
+
+@dataclass
+class Job:
+    """One part, from the taught view to the last bead.
+
+    Attributes:
+        motion: Plans for the cell.
+        devices: The cell's adapters.
+        segment: Finds seam pixels in an RGB image.
+        record: Filled in as the job goes.
+        folder: Where the record is saved after every event.
+        listener: Hears the events.
+    """
+
+    motion: Motion
+    devices: Devices
+    segment: Callable[[Array], SeamMask]
+    record: Record
+    folder: Path
+    listener: Listener
+
+    @property
+    def _cell(self) -> Cell:
+        return self.motion.cell
+
+    @property
+    def _speed(self) -> float:
+        return self._cell.settings.procedure.speed_mm_s / 1000
+
+    def run(self) -> None:
+        """Do the job. It is ``done`` if every seam was welded; the record says why if not."""
+        try:
+            self._note("started")
+            self._work()
+            for number, entry in enumerate(self.record.seams, 1):
+                if entry.status == "refused":
+                    raise Refusal(f"seam {number} was not welded: {entry.reason}")
+            self.record.status = "done"
+        except WeldError as refusal:
+            self.record.status, self.record.reason = "refused", str(refusal)
+        self._note(self.record.reason or "finished")
+
+    def _work(self) -> None:
+        if self._cell.settings.calibration is None:
+            raise Refusal("the cell file has no calibration, so the tool's poses are unknown")
+        self._go_to(self._cell.view)
+        plans = list(self._plan(*self._look()))
+        if not plans:
+            return
+        self._ask([plan.seam for plan in plans])
+        for plan in plans:
+            with self._may_refuse(plan.entry):
+                self._scan_and_weld(plan)
+        self._go_to(self._cell.view)
+
+    def _note(self, event: str) -> None:
+        self.record.events.append((round(self.devices.clock.now(), 3), event))
+        self.record.save(self.folder)
+        self.listener(event)
+
+    @contextmanager
+    def _may_refuse(self, entry: SeamRecord) -> Iterator[None]:
+        """A refusal costs this seam alone, unless it comes from the guard."""
+        try:
+            yield
+        except WeldError as refusal:
+            if entry.status != "welded":
+                entry.status = "refused"
+            entry.reason = str(refusal)
+            if isinstance(refusal, GuardStop) or entry.status == "welded":
+                raise
+            self._note(f"left out seam {self.record.seams.index(entry) + 1}: {refusal}")
+
+    def _look(self) -> tuple[Frame, Array]:
+        """A fresh frame, and the camera's pose when it was taken."""
+        asked = self.devices.clock.now()
+        frame = self.devices.camera.frame()
+        if not frame.stamp >= asked:
+            raise Refusal(f"the camera gave a frame that is {asked - frame.stamp:.2f} s stale")
+        write_image(self.folder / PHOTO, frame.color)
+        log = self.devices.controller.joint_log(frame.stamp - 0.1, frame.stamp + 0.1)
+        positions = log.at(np.array([frame.stamp]))[0]
+        if np.isnan(positions).any():
+            raise Refusal("there are no joint states from the time of the camera's frame")
+        return frame, self._cell.robot.base_from("camera", positions)
+
+    def _plan(self, frame: Frame, base_from_camera: Array) -> Iterator[_Plan]:
+        """Find the seams, and try all of their motion before any of it is run."""
+        settings = self._cell.settings
+        mask = self.segment(frame.color)
+        write_image(self.folder / MASK, (255 * mask.probability).astype(np.uint8))
+        check_depth(frame, settings.camera)
+        centerlines = trace(mask)
+        if not centerlines:
+            raise Refusal("there is no seam in view")
+        cloud = obstacle_points(frame, base_from_camera, settings.table.max_m[2])
+        self.motion.planner.set_obstacles(cloud)
+        self._note(f"found {len(centerlines)} seam{'s' * (len(centerlines) > 1)}")
+        for line in centerlines:
+            entry = SeamRecord(kind=line.kind, confidence=line.confidence, pixels=line.pixels)
+            self.record.seams.append(entry)
+            with self._may_refuse(entry):
+                seam = self.motion.best_start(locate(line, frame, base_from_camera, settings))
+                entry.camera_m = seam.points
+                weld = self.motion.weld(seam, self._speed)
+                yield _Plan(entry, seam, self.motion.scans(seam, weld), weld)
+
+    def _ask(self, seams: list[Seam]) -> None:
+        fingerprint = hashlib.sha256(b"".join(s.points.tobytes() for s in seams)).hexdigest()[:12]
+        if self.devices.operator.approve(seams, fingerprint) != fingerprint:
+            raise Refusal("the operator did not approve these seams")
+        self.record.approval = fingerprint
+        self._note("approved")
+
+    def _scan_and_weld(self, plan: _Plan) -> None:
+        entry, number = plan.entry, self.record.seams.index(plan.entry) + 1
+        windows = [[self._run(scan) for scan in leg] for leg in plan.scans]
+        entry.scans_s = [window for leg in windows for window in leg]
+        correction = self.devices.tracker.correct(split_at_corners(plan.seam), windows)
+        entry.corrected_m, entry.normals = correction.seam.points, correction.seam.normals
+        entry.measured, entry.offsets_m = correction.measured.tolist(), correction.offsets
+        spread = np.linspace(0, len(correction.measurements), 9, dtype=int)[1::2]
+        entry.samples = [_sample(correction.measurements[index]) for index in spread]
+        entry.status = "scanned"
+        self._note(
+            f"scanned seam {number}: {correction.seam.kind}, {1000 * correction.seam.length:.0f} mm"
+        )
+
+        weld = self.motion.weld(correction.seam, self._speed, like=plan.weld)
+        entry.weld_s = self._run(weld, arc=True)
+        entry.status = "welded"
+        self._note(f"welded seam {number}")
+
+        again = [self._run(scan) for leg in plan.scans for scan in leg]
+        entry.inspection = inspect_bead(self._pairs(correction, entry.scans_s, again))
+        self._note(f"inspected seam {number}: {entry.inspection.verdict}")
+        if entry.inspection.verdict == "nok":
+            raise Refusal(f"seam {number} shows a bead along only {entry.inspection.present:.0%}")
+
+    def _pairs(
+        self, correction: Correction, before: list[Window], after: list[Window]
+    ) -> Iterator[tuple[Profile, Profile]]:
+        """Profiles that showed the open joint, each with its twin from the repeated pass."""
+        for first, second in zip(before, after, strict=True):
+            twins = self.devices.tracker.profiles(second)
+            elapsed = np.array([twin.stamp - second[0] for twin in twins])
+            for old in (each.profile for each in correction.measurements[::4]):
+                if twins and first[0] <= old.stamp <= first[1]:
+                    yield old, twins[np.abs(elapsed - (old.stamp - first[0])).argmin()]
+
+    @property
+    def _guard(self) -> Guard:
+        return Guard(self._cell.robot, self.devices.controller, self.devices.clock)
+
+    def _go_to(self, goal: Array) -> None:
+        here = self.devices.controller.feedback().positions
+        if not np.abs(goal - here).max() < START_TOLERANCE_RAD / 2:
+            self._guard.run(self.motion.transit(here, goal))
+
+    def _run(self, planned: Pass, *, arc: bool = False) -> Window:
+        self._go_to(planned.approach.positions[0])
+        self._guard.run(planned.approach)
+        window = self._guard.run(planned.work, arc=arc)
+        self._guard.run(planned.retreat)
+        return window
