@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -11,12 +12,16 @@ from weld_cell.job import Job
 from weld_cell.record import Listener, Record, Truth
 from weld_cell.sim_devices import SimCamera, SimTracker, TrustingOperator, calibrated
 from weld_core.cell import Box, Cell
+from weld_core.errors import BadInput
 from weld_core.geometry import Array
 from weld_perception.segmenter import Segmenter
 from weld_planning.embedded import EmbeddedPlanner
 from weld_planning.motion import Motion
+from weld_sim.parts import PARTS
 from weld_sim.scoring import score
 from weld_sim.world import World
+
+_FAR_VIEW_DEG = (-8.2, 63.6, 163.6, 4.2, -124.7, 9.8)
 
 
 @dataclass(frozen=True)
@@ -37,6 +42,10 @@ class Scenario:
     correcting: bool = True
     fault: str | None = None
 
+    def __post_init__(self) -> None:
+        if self.part not in PARTS:
+            raise BadInput(f"unknown part {self.part!r}; choose one of {', '.join(PARTS)}")
+
 
 @dataclass(frozen=True)
 class Run:
@@ -54,9 +63,6 @@ def _looking_out_of_reach(cell: Cell) -> Cell:
     table = Box(min_m=cell.settings.table.min_m, max_m=(2.2, *cell.settings.table.max_m[1:]))
     changes = {"table": table, "view_deg": _FAR_VIEW_DEG}
     return replace(cell, settings=cell.settings.model_copy(update=changes))
-
-
-_FAR_VIEW_DEG = (-8.2, 63.6, 163.6, 4.2, -124.7, 9.8)
 
 
 def _millimetres(
@@ -101,3 +107,11 @@ def simulate(
     record.truth = _truth(scenario, world, cell, record)
     record.save(folder)
     return Run(cell, record, world, camera, tracker)
+
+
+def summary(scenario: Scenario, record: Record) -> dict[str, Any]:
+    """A run's scenario, outcome and score, as ``weld demo`` prints them."""
+    figures = {"camera_offset_mm", "weld_error_mm", "coverage"}
+    scored = record.truth.model_dump(include=figures) if record.truth else {}
+    about = {"part": scenario.part, "seed": scenario.seed, "arm": scenario.arm}
+    return {**about, "status": record.status, "reason": record.reason or None, **scored}

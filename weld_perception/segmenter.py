@@ -33,7 +33,8 @@ def working_size(image: Array) -> tuple[int, int]:
 class Segmenter:
     """A seam network from ``weld train seams``, by default the shipped one."""
 
-    def __init__(self, model: Path = SHIPPED_MODEL) -> None:
+    def __init__(self, model: Path | None = None) -> None:
+        model = model or SHIPPED_MODEL
         options = onnxruntime.SessionOptions()
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         with reading(model, Exception):  # ONNX Runtime's errors share no narrower base

@@ -137,7 +137,12 @@ def score(segmenter: Segmenter, data: LabelledImages) -> dict[str, float | None]
 
 
 def train(
-    folder: Path, out: Path, recipe: Recipe, on_step: Callable[[int, float], None]
+    folder: Path,
+    out: Path,
+    *,
+    steps: int | None = None,
+    seed: int = 0,
+    on_step: Callable[[int, int, float], None] = lambda step, steps, loss: None,
 ) -> dict[str, float | None]:
     """Train on a folder and write the model. Run again after a kill, it resumes.
 
@@ -151,12 +156,17 @@ def train(
         data.read(example)  # a bad file fails now, not an hour in
     with reading(out.parent):
         out.parent.mkdir(parents=True, exist_ok=True)
+    recipe = Recipe(steps or max(3 * len(data.training), 300), seed=seed)
     checkpoint = out.with_name(out.name + ".checkpoint")
     torch.manual_seed(recipe.seed)
     network = BiSeNetV2(len(data.classes))
     for step, loss in _fit(network, data, recipe, checkpoint):
-        on_step(step, loss)
+        on_step(step, recipe.steps, loss)
     export(network, data.classes, out)
     checkpoint.unlink(missing_ok=True)
-    counts = {"training_images": len(data.training), "held_out_images": len(data.held_out)}
+    counts = {
+        "steps": recipe.steps,
+        "training_images": len(data.training),
+        "held_out_images": len(data.held_out),
+    }
     return {**counts, **score(Segmenter(out), data)}

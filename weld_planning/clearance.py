@@ -10,6 +10,7 @@ from weld_core.robot import Shape
 from weld_planning.planner import Unreachable
 
 _BOX_MARGIN = 0.002
+_WIRE_SLACK = 0.003  # a root on the table seems to lie in it by the arm's own error
 _CLOUD_MARGIN = 0.001
 _SURFACE_STEP = 0.025
 _CHUNK = 16
@@ -68,9 +69,14 @@ class Clearance:
         ]
         bounds = [_bounds(s, p, _BOX_MARGIN) for s, p in zip(shapes, poses, strict=True)]
 
+        tips = self._robot.tip(positions)
+        for name, (low, high) in self._boxes.items():
+            for tip in tips[_overlap((tips, tips), (low + _WIRE_SLACK, high - _WIRE_SLACK))][:1]:
+                raise Unreachable(f"the wire is inside {name} at {describe(tip)}")
+
         def forbid(touching: Array, rows: Array, shape: Shape, obstacle: str) -> None:
             if touching.any():
-                tip = self._robot.tip(positions[rows[touching.any(axis=1).argmax()]])
+                tip = tips[rows[touching.any(axis=1).argmax()]]
                 name = "nozzle" if shape.link == "tcp" else shape.link
                 raise Unreachable(f"the {name} hits {obstacle} with the tip at {describe(tip)}")
 

@@ -70,7 +70,17 @@ def _lift_leg(
 ) -> tuple[Array, Array]:
     closed, px_per_m = np.array_equal(pixels[0], pixels[-1]), camera.fx / distance
     band, scale = np.linspace(*_BAND_M, 12) * px_per_m, _SMOOTHING_M * px_per_m
-    plates = [_plate(depth, pixels, s * band, distance, scale, closed=closed) for s in (-1, 1)]
+
+    def plate_on(side: int) -> Array:
+        try:
+            return _plate(depth, pixels, side * band, distance, scale, closed=closed)
+        except Refusal:
+            if kind not in ("butt", "v_groove", "lap"):
+                raise
+            # These plates face the camera, so they are wide enough to look past the glare.
+            return _plate(depth, pixels, 3 * side * band, distance, scale, closed=closed)
+
+    plates = [plate_on(-1), plate_on(1)]
     across = sideways(pixels)
 
     def on(plate: Array, offset: Array | float) -> Array:

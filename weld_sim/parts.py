@@ -9,7 +9,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from weld_core.errors import BadInput
 from weld_core.geometry import Array, apply, dot, pose, rotate, unit
 from weld_sim.meshes import loft
 from weld_sim.ranges import CELL, Ranges
@@ -181,8 +180,6 @@ def _sweep(outline: Outline, course: _Course, far: Array | None = None) -> Array
 
 def make_part(name: str, rng: np.random.Generator, spot: Array, ranges: Ranges = CELL) -> Part:
     """Draw a part's size, faults and pose, and lay it near ``spot`` on the table top."""
-    if name not in PARTS:
-        raise BadInput(f"unknown part {name!r}; choose one of {', '.join(PARTS)}")
     joint, make_section, make_course = PARTS[name]
     section, course = make_section(rng, ranges), make_course(rng, ranges)
     seam = _sweep([section.center], course)[:, 0]

@@ -2,6 +2,8 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numba import njit
@@ -33,14 +35,18 @@ class Face:
         """From end to end."""
         return abs(self.end - self.start)
 
-    @property
+    @cached_property
     def direction(self) -> Point:
         """The unit vector along the face."""
         return (self.end - self.start) / self.length
 
-    def height(self, point: Point) -> float:
-        """How far a point lies above the face, on the sensor's side."""
+    def height(self, point: Any) -> Any:
+        """How far a point, or each of an array of them, lies above the face."""
         return ((point - self.start) / self.direction).imag
+
+    def foot(self, point: Point) -> Point:
+        """The nearest point on the face's line."""
+        return complex(point - 1j * self.direction * self.height(point))
 
     def turn_to(self, other: "Face") -> float:
         """Degrees from this face to the next one along x; positive for a hollow."""

@@ -21,13 +21,13 @@ def fit_joint(profile: Profile, kind: str = "auto") -> Joint | NoJoint:
         raise BadInput(f"unknown joint {kind!r}; choose auto or one of {', '.join(JOINTS)}")
     outline = find_faces(profile)
     if not outline.faces:
-        return NoJoint(f"no straight surface among {len(outline.points)} returns")
+        return NoJoint("too few returns lie on a straight surface")
     readings = [*filter(None, (*angled_joints(outline, kind), *level_joints(outline, kind)))]
     if not readings:
         return NoJoint("the surface has no gap, groove, step or corner")
     best = max(readings, key=lambda joint: joint.confidence + 0.1 * (joint.kind == kind))
     if best.confidence < _MIN_CONFIDENCE:
-        return NoJoint(f"too doubtful: the best fit, {best.kind}, scores {best.confidence:.2f}")
+        return NoJoint(f"the best fit, a {best.kind}, is too doubtful")
     if kind not in ("auto", best.kind):
         return NoJoint(f"this looks like a {best.kind}, not a {kind}")
     return best

@@ -23,9 +23,8 @@ def _lap(outline: Outline, left: Face, right: Face, wanted: str) -> Joint | None
     thin = wanted == "lap" or (abs(step) > 0.8e-3 and opening < _MIN_GAP)
     if abs(step) < (0.3e-3 if thin else _MAX_MISMATCH) or abs(opening) > abs(step) + 1e-3:
         return None
-    foot = edge - 1j * lower.direction * lower.height(edge)
     confidence = (len(left.members) + len(right.members)) / len(outline.points)
-    return Joint("lap", foot, 0.0, None, confidence)
+    return Joint("lap", lower.foot(edge), 0.0, None, confidence)
 
 
 def _opening(outline: Outline, tops: Array, along: Array, at: int) -> tuple[float, Joint] | None:
@@ -37,9 +36,16 @@ def _opening(outline: Outline, tops: Array, along: Array, at: int) -> tuple[floa
     right = make_face(outline.points, tops[at + 1 : last])
     if min(left.length, right.length) < _MIN_PLATE:
         return None
-    center, width = (left.end + right.start) / 2, float(along[at + 1] - along[at])
-    step = (left.height(right.start) - right.height(left.end)) / 2
-    inside = (outline.points[tops[at] + 1 : tops[at + 1]] - center) / left.direction
+    # One line through both plates can miss their very edges, which each plate's own line finds.
+    between = outline.points[tops[at] : tops[at + 1] + 1]
+    on_top = np.minimum(abs(left.height(between)), abs(right.height(between))) < outline.tolerance
+    on_top[[0, -1]] = True
+    edges = np.flatnonzero(on_top)
+    widest = np.diff(between[edges].real).argmax()
+    near, far = left.foot(between[edges[widest]]), right.foot(between[edges[widest + 1]])
+    center, width = (near + far) / 2, ((far - near) / left.direction).real
+    step = (left.height(far) - right.height(near)) / 2
+    inside = (between[edges[widest] + 1 : edges[widest + 1]] - center) / left.direction
     heights, spacing = inside.imag, _EDGE_FIT / len(left.members)
     filled = len(inside) * spacing > 0.6 * width
     deep = heights < -_SCRATCH_DEPTH - abs(step) / 2

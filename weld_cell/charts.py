@@ -1,0 +1,106 @@
+"""The report's charts, as SVG."""
+
+import io
+
+import numpy as np
+from matplotlib import rc_context
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from weld_cell.record import Record, SeamRecord
+from weld_core.curves import arclength, nearest, resample, runs
+from weld_core.geometry import Array
+
+_CAMERA, _CORRECTED, _TRUE, _TIP = "#e8590c", "#1971c2", "#212529", "#2f9e44"
+
+
+def _mm(rows: list[list[float]]) -> Array:
+    return 1000 * np.array(rows)
+
+
+def _figure(width: float, height: float) -> Figure:
+    return Figure((width, height), layout="constrained")
+
+
+def _finish(axes: Axes, x_label: str, y_label: str) -> None:
+    axes.set(xlabel=x_label, ylabel=y_label)
+    axes.grid(alpha=0.25)
+    axes.spines[["top", "right"]].set_visible(False)
+
+
+def _svg(figure: Figure) -> str:
+    figure.legend(loc="outside upper center", ncols=4, frameon=False)
+    with rc_context({"svg.fonttype": "none"}):
+        figure.savefig(text := io.StringIO(), format="svg", metadata={"Date": None})
+    return text.getvalue()[text.getvalue().index("<svg") :]
+
+
+def paths(record: Record) -> str:
+    """The camera's, the corrected and any true path, from above."""
+    figure = _figure(5, 4.2)
+    axes = figure.subplots()
+    for index, seam in enumerate(record.seams):
+        for name, rows, color in (
+            ("camera", seam.camera_m, _CAMERA),
+            ("corrected", seam.corrected_m, _CORRECTED),
+        ):
+            if rows:
+                axes.plot(*_mm(rows).T[:2], color=color, lw=1.3, label="_" * index + name)
+    if record.truth and record.truth.seam_m:
+        axes.plot(*_mm(record.truth.seam_m).T[:2], "--", color=_TRUE, lw=1, label="true")
+    axes.set_aspect("equal", "datalim")
+    _finish(axes, "x (mm)", "y (mm)")
+    return _svg(figure)
+
+
+def errors(record: Record) -> str:
+    """How far each path lies from the true seam. Needs the record's truth."""
+    figure = _figure(10, 2.7)
+    axes = figure.subplots()
+    truth = resample(_mm(record.truth.seam_m), 0.25) if record.truth else np.empty((0, 3))
+    curves = {
+        "camera's path": (_CAMERA, [row for seam in record.seams for row in seam.camera_m]),
+        "corrected path": (_CORRECTED, [row for seam in record.seams for row in seam.corrected_m]),
+        "wire tip while welding": (_TIP, record.truth.tip_m if record.truth else []),
+    }
+    for name, (color, rows) in curves.items():
+        if rows:
+            along, feet = nearest(truth, _mm(rows), extend=True)
+            miss, order = np.linalg.norm(_mm(rows) - feet, axis=1), along.argsort()
+            axes.plot(along[order], miss[order], color=color, label=name)
+    axes.set_ylim(bottom=0)
+    _finish(axes, "along the true seam (mm)", "from the true seam (mm)")
+    return _svg(figure)
+
+
+def offsets(seam: SeamRecord) -> str:
+    """The laser's correction along a seam, with the bridged stretches shaded."""
+    figure = _figure(10, 2.7)
+    axes = figure.subplots()
+    along, (left, up) = arclength(_mm(seam.corrected_m)), _mm(seam.offsets_m).T
+    axes.plot(along, left, color=_CORRECTED, label="to the left")
+    axes.plot(along, up, color=_CAMERA, label="toward the torch")
+    for index, (start, stop) in enumerate(runs(~np.array(seam.measured))):
+        axes.axvspan(
+            along[start], along[stop - 1], color="0.85", label="_" * index + "not measured"
+        )
+    axes.axhline(0, color=_TRUE, lw=0.6)
+    _finish(axes, "along the seam (mm)", "offset (mm)")
+    return _svg(figure)
+
+
+def profiles(seam: SeamRecord) -> str:
+    """Sample profiles with their faces and joint centres."""
+    figure = _figure(10, 2.5)
+    row = figure.subplots(1, len(seam.samples), sharey=True, squeeze=False)[0]
+    for index, (axes, sample) in enumerate(zip(row, seam.samples, strict=True)):
+        hide = "_" * index  # Matplotlib leaves such labels out of the legend
+        axes.plot(*_mm(sample.points_m).T, ".", ms=3, color="0.6", label=hide + "returns")
+        faces = np.pad(_mm(sample.faces_m), ((0, 0), (0, 2)), constant_values=np.nan)
+        axes.plot(*faces.reshape(-1, 2).T, color=_CORRECTED, lw=1, label=hide + "fitted faces")
+        x, z = 1000 * np.array(sample.center_m)
+        axes.plot(x, z, "+", ms=12, mew=1.5, color=_CAMERA, label=hide + "joint centre")
+        axes.set_title(f"{sample.kind}, gap {1000 * sample.gap_m:.2f} mm", fontsize=10)
+        axes.set(xlim=(-12, 12), ylim=(-7, 7), aspect="equal")
+        _finish(axes, "x (mm)", "" if index else "z (mm)")
+    return _svg(figure)

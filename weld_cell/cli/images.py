@@ -1,0 +1,154 @@
+"""``weld segment``, ``weld trace`` and ``weld evaluate photos``."""
+
+from argparse import Namespace
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+
+from weld_cell.cli.output import Output, Row
+from weld_cell.overlay import overlay
+from weld_core.camera import CameraModel
+from weld_core.curves import arclength
+from weld_core.errors import BadInput, Refusal
+from weld_core.files import reading
+from weld_core.geometry import Array
+from weld_core.image_files import (
+    read_camera_info,
+    read_depth,
+    read_mask,
+    read_photo,
+    write_image,
+)
+from weld_core.mask import SeamMask
+from weld_core.seam import Centerline
+from weld_perception.centerline_scores import precision_and_recall, read_centerlines
+from weld_planning.lifting import lift
+from weld_planning.tracing import trace
+
+Depth = tuple[Array, CameraModel]
+
+
+def _size(image: Array) -> str:
+    return f"{image.shape[1]}x{image.shape[0]}"
+
+
+def _depth(args: Namespace) -> Depth | None:
+    if args.depth is None and args.camera_info is None:
+        return None
+    if args.depth is None or args.camera_info is None:
+        raise BadInput("--depth and --camera-info go together; give both or neither")
+    depth, camera = read_depth(args.depth), read_camera_info(args.camera_info)
+    if depth.shape != (camera.height, camera.width):
+        raise BadInput(
+            f"{args.depth} is {_size(depth)}, but {args.camera_info} is for "
+            f"{camera.width}x{camera.height}"
+        )
+    return depth, camera
+
+
+def _seam(line: Centerline, depth: Depth | None) -> Row:
+    seam: Row = {
+        "kind": line.kind,
+        "closed": line.closed,
+        "confidence": round(line.confidence, 3),
+        "pixels": line.pixels.round(2).tolist(),
+    }
+    if depth is not None:
+        try:
+            lifted = lift(line, *depth)
+            seam["points_m"] = lifted.points.round(6).tolist()
+            seam["normals"] = lifted.normals.round(6).tolist()
+        except Refusal as refusal:
+            seam["reason"] = str(refusal)
+    return seam
+
+
+def _table_row(path: Path, seam: Row) -> Row:
+    points = seam.get("points_m")
+    return {
+        "image": path,
+        "kind": seam.get("kind", "no seam"),
+        "closed": seam.get("closed"),
+        "confidence": seam.get("confidence"),
+        "length_px": round(arclength(np.array(seam["pixels"]))[-1]) if seam else None,
+        "length_mm": round(1000 * arclength(np.array(points))[-1]) if points else None,
+    }
+
+
+def _each_file(
+    args: Namespace, output: Output, find: Callable[[Path], tuple[SeamMask, list[Centerline]]]
+) -> int:
+    """Print the seams of every file that can be read, and return the worst exit status."""
+    depth, status = _depth(args), 0
+    for path in args.files:
+        try:
+            mask, lines = find(path)
+            if depth is not None and depth[0].shape != mask.probability.shape:
+                raise BadInput(
+                    f"{path} is {_size(mask.probability)}, but the depth is {_size(depth[0])}; "
+                    "align depth to colour"
+                )
+        except BadInput as error:
+            output.problem(str(error))
+            status = 2
+            continue
+        seams = [_seam(line, depth) for line in lines]
+        rows = [_table_row(path, seam) for seam in seams or [{}]]
+        output.result({"image": str(path), "seams": seams}, *rows)
+        for number, seam in enumerate(seams, 1):
+            if "reason" in seam:
+                output.problem(f"refused to lift seam {number} of {path}: {seam['reason']}")
+                status = max(status, 1)
+    return status
+
+
+def trace_masks(args: Namespace, output: Output) -> int:
+    """Trace mask files."""
+
+    def find(path: Path) -> tuple[SeamMask, list[Centerline]]:
+        mask = SeamMask(read_mask(path))
+        return mask, trace(mask)
+
+    return _each_file(args, output, find)
+
+
+def segment(args: Namespace, output: Output) -> int:
+    """Segment and trace photos."""
+    from weld_perception.segmenter import Segmenter  # `weld trace` need not load the runtime
+
+    segmenter = Segmenter(args.model)
+    if args.out is not None:
+        with reading(args.out):
+            args.out.mkdir(parents=True, exist_ok=True)
+
+    def find(path: Path) -> tuple[SeamMask, list[Centerline]]:
+        photo = read_photo(path)
+        mask = segmenter(photo)
+        lines = trace(mask)
+        if args.out is not None:
+            mask_file, overlay_file = (
+                args.out / f"{path.stem}_{n}.png" for n in ("mask", "overlay")
+            )
+            if mask_file.exists() or overlay_file.exists():
+                raise BadInput(f"{args.out} already has results for {path.stem}; name a new folder")
+            write_image(mask_file, 255 * (mask.probability > 0.5).astype(np.uint8))
+            write_image(
+                overlay_file, overlay(photo, mask.probability, [line.pixels for line in lines])
+            )
+        return mask, lines
+
+    return _each_file(args, output, find)
+
+
+def evaluate(args: Namespace, output: Output) -> None:
+    """Score the centerlines of each photo that ``centerlines.json`` names."""
+    from weld_perception.segmenter import Segmenter
+
+    segmenter = Segmenter(args.model)
+    for name, truth in sorted(read_centerlines(args.folder / "centerlines.json").items()):
+        photo = read_photo(args.folder / name)
+        found = [line.pixels for line in trace(segmenter(photo))]
+        precision, recall = precision_and_recall(found, truth, max(photo.shape))
+        counts = {"labelled": len(truth), "found": len(found)}
+        output.result({"image": name, **counts, "precision": precision, "recall": recall})

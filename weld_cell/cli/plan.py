@@ -1,0 +1,46 @@
+"""``weld plan``."""
+
+from argparse import Namespace
+
+from weld_cell.cli.output import Output, Row
+from weld_core.cell import DEFAULT_CELL, WELD_SPEED_MM_S, Cell
+from weld_core.errors import BadInput
+from weld_core.seam import read_seams
+from weld_core.trajectory import Trajectory
+from weld_planning.embedded import EmbeddedPlanner
+from weld_planning.motion import Motion
+
+
+def _goal(trajectory: Trajectory) -> Row:
+    return {
+        "times_s": trajectory.times.tolist(),
+        "positions_rad": trajectory.positions.tolist(),
+        "velocities_rad_s": trajectory.velocities.tolist(),
+    }
+
+
+def plan(args: Namespace, output: Output) -> None:
+    """Plan each seam of a file."""
+    cell, (slowest, fastest) = Cell.load(args.cell or DEFAULT_CELL), WELD_SPEED_MM_S
+    speed_mm_s = cell.settings.procedure.speed_mm_s if args.speed is None else args.speed
+    if not slowest <= speed_mm_s <= fastest:
+        raise BadInput(f"--speed is {speed_mm_s:g}; it must be {slowest:g} to {fastest:g} mm/s")
+    motion, calibrated = Motion(cell, EmbeddedPlanner(cell)), cell.settings.calibration is not None
+    for seam in read_seams(args.seam):
+        weld = motion.weld(seam, speed_mm_s / 1000)
+        line = {
+            "joint_names": cell.robot.joint_names,
+            "tool0_from_tcp": cell.robot.mount("tool0", "tcp").tolist(),
+            "calibrated": calibrated,
+            "approach": _goal(weld.approach),
+            "weld": _goal(weld.work),
+            "retreat": _goal(weld.retreat),
+        }
+        row = {
+            "length_mm": 1000 * seam.length,
+            "speed_mm_s": speed_mm_s,
+            "duration_s": weld.work.duration,
+            "points": len(weld.work.times),
+            "calibrated": calibrated,
+        }
+        output.result(line, row)

@@ -1,0 +1,34 @@
+"""A job's record as one self-contained HTML page."""
+
+import base64
+from pathlib import Path
+
+import cv2
+import numpy as np
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from weld_cell import charts
+from weld_cell.overlay import overlay
+from weld_cell.record import MASK, PHOTO, Record
+from weld_core.files import write_atomically
+from weld_core.image_files import read_labels, read_photo
+
+
+def _picture(record: Record, folder: Path) -> str | None:
+    if not (folder / MASK).exists():
+        return None
+    lines = [np.array(seam.pixels) for seam in record.seams]
+    picture = overlay(read_photo(folder / PHOTO), read_labels(folder / MASK) / 255, lines)
+    return base64.b64encode(cv2.imencode(".jpg", picture[..., ::-1])[1].tobytes()).decode()
+
+
+def write_report(folder: Path) -> Path:
+    """Make ``report.html`` from the record in a job's folder, however far the job came."""
+    record = Record.load(folder)
+    loader = PackageLoader("weld_cell", "data")
+    templates = Environment(loader=loader, autoescape=True, undefined=StrictUndefined)
+    page = templates.get_template("report.html").render(
+        record=record, picture=_picture(record, folder), charts=charts
+    )
+    write_atomically(folder / "report.html", page.encode())
+    return folder / "report.html"

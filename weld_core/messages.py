@@ -1,0 +1,126 @@
+"""Our values as standard ROS 2 messages, built with ``rosbags`` so that no ROS is needed."""
+
+from functools import cache
+from typing import Any
+
+import numpy as np
+from rosbags.typesys import Stores, get_typestore
+from rosbags.typesys.store import Typestore
+from scipy.spatial.transform import Rotation
+
+from weld_core.camera import CameraModel
+from weld_core.geometry import Array
+from weld_core.profile import Profile
+
+BASE_FRAME, LASER_FRAME, CAMERA_FRAME = "base_link", "laser", "camera_color_optical_frame"
+POINT_CLOUD = "sensor_msgs/msg/PointCloud2"
+_FLOAT_FIELDS = {7: "f4", 8: "f8"}  # PointField.FLOAT32 and FLOAT64
+
+
+@cache
+def typestore() -> Typestore:
+    """Jazzy's message definitions."""
+    return get_typestore(Stores.ROS2_JAZZY)
+
+
+def message(kind: str, /, *args: Any, **fields: Any) -> Any:
+    """An instance of ``package/Type``."""
+    return typestore().types[kind.replace("/", "/msg/")](*args, **fields)
+
+
+def header(stamp: float, frame: str) -> Any:
+    """A ``std_msgs/Header``."""
+    time = message("builtin_interfaces/Time", *divmod(round(stamp * 1e9), 10**9))
+    return message("std_msgs/Header", time, frame)
+
+
+def image(stamp: float, pixels: Array, encoding: str) -> Any:
+    """A ``sensor_msgs/Image`` from the colour camera's point of view."""
+    data = np.ascontiguousarray(pixels).view(np.uint8).ravel()
+    height, width = pixels.shape[:2]
+    head = header(stamp, CAMERA_FRAME)
+    return message("sensor_msgs/Image", head, height, width, encoding, 0, len(data) // height, data)
+
+
+def camera_info(stamp: float, camera: CameraModel) -> Any:
+    """A ``sensor_msgs/CameraInfo``."""
+    return message(
+        "sensor_msgs/CameraInfo",
+        header=header(stamp, CAMERA_FRAME),
+        height=camera.height,
+        width=camera.width,
+        distortion_model="rational_polynomial" if len(camera.distortion) > 5 else "plumb_bob",
+        d=np.array(camera.distortion),
+        k=camera.matrix.ravel(),
+        r=np.eye(3).ravel(),
+        p=(camera.matrix @ np.eye(3, 4)).ravel(),
+        binning_x=0,
+        binning_y=0,
+        roi=message("sensor_msgs/RegionOfInterest", 0, 0, 0, 0, False),
+    )
+
+
+def joint_state(stamp: float, names: list[str], positions: Array) -> Any:
+    """A ``sensor_msgs/JointState`` with positions only."""
+    none = np.empty(0)
+    return message("sensor_msgs/JointState", header(stamp, ""), names, positions, none, none)
+
+
+def _quaternions(transforms: Array) -> list[Any]:
+    rotations = Rotation.from_matrix(transforms[:, :3, :3]).as_quat()  # x, y, z, w, as in ROS
+    return [message("geometry_msgs/Quaternion", *row) for row in rotations.tolist()]
+
+
+def transforms(stamps: Array, parent: str, children: list[str], poses: Array) -> list[Any]:
+    """A ``geometry_msgs/TransformStamped`` for each stamp, child and pose."""
+    rows = zip(stamps, children, poses[:, :3, 3].tolist(), _quaternions(poses), strict=True)
+    return [
+        message(
+            "geometry_msgs/TransformStamped",
+            header(stamp, parent),
+            child,
+            message("geometry_msgs/Transform", message("geometry_msgs/Vector3", *xyz), rotation),
+        )
+        for stamp, child, xyz, rotation in rows
+    ]
+
+
+def point_cloud(stamp: float, frame: str, names: tuple[str, ...], columns: Array) -> Any:
+    """A ``sensor_msgs/PointCloud2`` with one FLOAT32 field for each named column."""
+    fields = [message("sensor_msgs/PointField", name, 4 * i, 7, 1) for i, name in enumerate(names)]
+    data = np.ascontiguousarray(columns, "<f4").view(np.uint8).ravel()
+    return message(
+        "sensor_msgs/PointCloud2",
+        header=header(stamp, frame),
+        height=1,
+        width=len(columns),
+        fields=fields,
+        is_bigendian=False,
+        point_step=4 * len(names),
+        row_step=len(data),
+        data=data,
+        is_dense=bool(np.isfinite(columns).all()),
+    )
+
+
+def cloud_from_profile(profile: Profile) -> Any:
+    """A profile as a cloud in the laser's frame."""
+    columns = np.column_stack([profile.x, np.zeros_like(profile.x), profile.z])
+    return point_cloud(profile.stamp, LASER_FRAME, ("x", "y", "z"), columns)
+
+
+def profile_from_cloud(cloud: Any) -> Profile:
+    """The x and z of a ``PointCloud2``, whatever its other fields."""
+    fields = {field.name: field for field in cloud.fields if field.datatype in _FLOAT_FIELDS}
+    if not {"x", "z"} <= fields.keys() or cloud.height > 1:
+        raise ValueError("a profile must be one row of points with float fields x and z")
+    order = ">" if cloud.is_bigendian else "<"
+    layout: Any = {
+        "names": ["x", "z"],
+        "formats": [order + _FLOAT_FIELDS[fields[name].datatype] for name in "xz"],
+        "offsets": [fields[name].offset for name in "xz"],
+        "itemsize": cloud.point_step,
+    }
+    points = np.frombuffer(cloud.data, np.dtype(layout), cloud.width * cloud.height)
+    stamp = cloud.header.stamp.sec + cloud.header.stamp.nanosec / 1e9
+    return Profile(stamp, points["x"], points["z"])
