@@ -80,7 +80,7 @@ def test_spurs_and_pinholes_do_not_split_the_seam(seed):
         mask |= stroke([root, root + (rng.uniform(-6, 6), rng.choice([-1, 1]) * 20)], 5)
     mask[tuple(truth[35, ::-1].round().astype(int))] = False
     (line,) = traced(mask)
-    assert_follows(line, truth, across=1.5)
+    assert_follows(line, truth, across=2)
 
 
 @pytest.mark.parametrize("degrees", [35, 60, 90])

@@ -28,7 +28,7 @@ def run_campaign(scenarios: Sequence[Scenario], model: Path | None) -> Iterator[
 
 
 def combine(name: str, jobs: Sequence[dict[str, Any]]) -> dict[str, Any]:
-    """Figures over jobs, each with equal weight. A job that welded nothing has coverage 0."""
+    """Figures over jobs, each with equal weight. Any refusal counts as coverage 0."""
 
     def over(field: str, statistic: str, power: int = 1) -> dict[str, float | None]:
         known = [job[field] for job in jobs if job[field]["max"] is not None]
@@ -43,5 +43,7 @@ def combine(name: str, jobs: Sequence[dict[str, Any]]) -> dict[str, Any]:
         "refused": sum(job["status"] != "done" for job in jobs),
         "camera_offset_mm": over("camera_offset_mm", "mean"),
         "weld_error_mm": over("weld_error_mm", "rms", power=2),
-        "coverage": round(float(np.mean([job["coverage"] for job in jobs])), 4),
+        "coverage": round(
+            float(np.mean([job["coverage"] * (job["status"] == "done") for job in jobs])), 4
+        ),
     }

@@ -7,14 +7,14 @@ from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from weld_cell.record import Record, SeamRecord
+from weld_cell.record import Record, Rows, SeamRecord
 from weld_core.curves import arclength, nearest, resample, runs
 from weld_core.geometry import Array
 
 _CAMERA, _CORRECTED, _TRUE, _TIP = "#e8590c", "#1971c2", "#212529", "#2f9e44"
 
 
-def _mm(rows: list[list[float]]) -> Array:
+def _mm(rows: Rows) -> Array:
     return 1000 * np.array(rows)
 
 
@@ -59,7 +59,10 @@ def errors(record: Record) -> str:
     axes = figure.subplots()
     truth = resample(_mm(record.truth.seam_m), 0.25) if record.truth else np.empty((0, 3))
     curves = {
-        "camera's path": (_CAMERA, [row for seam in record.seams for row in seam.camera_m]),
+        "camera's path": (
+            _CAMERA,
+            [row for seam in record.seams if seam.scans_s for row in seam.camera_m],
+        ),
         "corrected path": (_CORRECTED, [row for seam in record.seams for row in seam.corrected_m]),
         "wire tip while welding": (_TIP, record.truth.tip_m if record.truth else []),
     }

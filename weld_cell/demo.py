@@ -9,7 +9,7 @@ import numpy as np
 
 from weld_cell.devices import Devices
 from weld_cell.job import Job
-from weld_cell.record import Listener, Record, Truth
+from weld_cell.record import Listener, Record, Truth, rows
 from weld_cell.sim_devices import SimCamera, SimTracker, TrustingOperator, calibrated
 from weld_core.cell import Box, Cell
 from weld_core.errors import BadInput
@@ -80,8 +80,8 @@ def _truth(scenario: Scenario, world: World, cell: Cell, record: Record) -> Trut
     return Truth(
         title=f"{scenario.fault or scenario.part}, seed {scenario.seed}, {scenario.arm} arm"
         + ", correction off" * (not scenario.correcting),
-        seam_m=[] if world.part is None else world.part.seam,
-        tip_m=result.tips[::3],
+        seam_m=[] if world.part is None else rows(world.part.seam),
+        tip_m=rows(result.tips[::3]),
         camera_offset_mm=_millimetres(result.camera_offsets, mean=np.mean, max=np.max),
         weld_error_mm=_millimetres(
             result.weld_errors, rms=lambda e: np.mean(e**2) ** 0.5, max=np.max

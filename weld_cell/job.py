@@ -10,7 +10,7 @@ import numpy as np
 
 from weld_cell.devices import Devices, Window
 from weld_cell.guard import Guard, GuardStop
-from weld_cell.record import MASK, PHOTO, Listener, Record, SampleProfile, SeamRecord
+from weld_cell.record import MASK, PHOTO, Listener, Record, SampleProfile, SeamRecord, rows
 from weld_core.camera import Frame
 from weld_core.cell import Cell
 from weld_core.errors import Refusal, WeldError
@@ -24,7 +24,7 @@ from weld_inspection.bead_scan import inspect_bead
 from weld_planning.course import split_at_corners
 from weld_planning.motion import Motion, Pass
 from weld_planning.obstacles import obstacle_points
-from weld_planning.survey import check_depth, locate
+from weld_planning.survey import MIN_CONFIDENCE, check_depth, locate, without_table
 from weld_planning.tracing import trace
 from weld_tracking.correction import Correction
 from weld_tracking.faces import find_faces
@@ -46,7 +46,7 @@ def _sample(measurement: Measurement) -> SampleProfile:
     points = outline.points[::3]
     return SampleProfile(
         kind=joint.kind,
-        points_m=np.column_stack([points.real, points.imag]),
+        points_m=rows(np.column_stack([points.real, points.imag])),
         faces_m=[[f.start.real, f.start.imag, f.end.real, f.end.imag] for f in outline.faces],
         center_m=(joint.center.real, joint.center.imag),
         gap_m=joint.gap,
@@ -144,18 +144,19 @@ class Job:
         mask = self.segment(frame.color)
         write_image(self.folder / MASK, (255 * mask.probability).astype(np.uint8))
         check_depth(frame, settings.camera)
-        centerlines = trace(mask)
+        mask = without_table(mask, frame.points(base_from_camera), settings.table)
+        centerlines = [line for line in trace(mask) if line.confidence >= MIN_CONFIDENCE]
         if not centerlines:
             raise Refusal("there is no seam in view")
         cloud = obstacle_points(frame, base_from_camera, settings.table.max_m[2])
         self.motion.planner.set_obstacles(cloud)
         self._note(f"found {len(centerlines)} seam{'s' * (len(centerlines) > 1)}")
         for line in centerlines:
-            entry = SeamRecord(kind=line.kind, confidence=line.confidence, pixels=line.pixels)
+            entry = SeamRecord(kind=line.kind, confidence=line.confidence, pixels=rows(line.pixels))
             self.record.seams.append(entry)
             with self._may_refuse(entry):
                 seam = self.motion.best_start(locate(line, frame, base_from_camera, settings))
-                entry.camera_m = seam.points
+                entry.camera_m = rows(seam.points)
                 weld = self.motion.weld(seam, self._speed)
                 yield _Plan(entry, seam, self.motion.scans(seam, weld), weld)
 
@@ -171,8 +172,11 @@ class Job:
         windows = [[self._run(scan) for scan in leg] for leg in plan.scans]
         entry.scans_s = [window for leg in windows for window in leg]
         correction = self.devices.tracker.correct(split_at_corners(plan.seam), windows)
-        entry.corrected_m, entry.normals = correction.seam.points, correction.seam.normals
-        entry.measured, entry.offsets_m = correction.measured.tolist(), correction.offsets
+        entry.corrected_m, entry.normals = (
+            rows(correction.seam.points),
+            rows(correction.seam.normals),
+        )
+        entry.measured, entry.offsets_m = correction.measured.tolist(), rows(correction.offsets)
         spread = np.linspace(0, len(correction.measurements), 9, dtype=int)[1::2]
         entry.samples = [_sample(correction.measurements[index]) for index in spread]
         entry.status = "scanned"

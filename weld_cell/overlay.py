@@ -17,7 +17,7 @@ def overlay(photo: Array, probability: Array, centerlines: Sequence[Array]) -> A
     size = max(max(photo.shape) // 800, 1)
     for number, pixels in enumerate(centerlines, 1):
         cv2.polylines(
-            picture, [(16 * pixels).astype(np.int32)], False, _LINE_RGB, size, cv2.LINE_AA, 4
+            picture, [(16 * pixels).astype(np.int32)], False, _LINE_RGB, size + 1, cv2.LINE_AA, 4
         )
         u, v = pixels[0].astype(int).tolist()
         cv2.circle(picture, (u, v), 4 * size, _LINE_RGB, cv2.FILLED, cv2.LINE_AA)

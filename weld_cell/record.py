@@ -3,10 +3,11 @@
 from collections.abc import Callable
 from importlib.metadata import version
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Literal
 
 import numpy as np
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from numpy.typing import ArrayLike
+from pydantic import BaseModel, ConfigDict, Field
 
 from weld_core.cell import Settings
 from weld_core.files import reading, write_atomically
@@ -15,11 +16,12 @@ from weld_inspection.bead_scan import Inspection
 RECORD, PHOTO, MASK = "record.json", "photo.jpg", "mask.png"
 
 
-def _rounded(values: Any) -> Any:
-    return np.round(np.asarray(values, float), 6).tolist()
+Rows = list[list[float]]
 
 
-Rows = Annotated[list[list[float]], BeforeValidator(_rounded)]
+def rows(values: ArrayLike) -> Rows:
+    """An array as the record holds it: to a micrometre, if it is in metres."""
+    return np.asarray(values).round(6).tolist()
 
 
 class _Entry(BaseModel):

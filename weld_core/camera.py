@@ -1,11 +1,12 @@
 """The camera model and its frames. Pixel (0, 0) is the centre of the top left pixel."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import cv2
 import numpy as np
 
-from weld_core.geometry import Array
+from weld_core.geometry import Array, apply
 
 
 @dataclass(frozen=True)
@@ -37,9 +38,11 @@ class CameraModel:
         pixels, _ = cv2.projectPoints(points, zero, zero, self.matrix, np.array(self.distortion))
         return pixels.reshape(-1, 2)
 
-    def pixel_grid(self) -> Array:
-        """(u, v) of every pixel, shaped (height, width, 2)."""
-        return np.stack(np.meshgrid(np.arange(self.width), np.arange(self.height)), axis=-1)
+
+@lru_cache(maxsize=1)
+def pixel_rays(camera: CameraModel) -> Array:
+    """The ray through every pixel, shaped (height, width, 3). It is shared: do not change it."""
+    return camera.rays(np.stack(np.meshgrid(np.arange(camera.width), np.arange(camera.height)), -1))
 
 
 @dataclass(frozen=True)
@@ -57,3 +60,7 @@ class Frame:
     color: Array
     depth: Array
     camera: CameraModel
+
+    def points(self, base_from_camera: Array) -> Array:
+        """Each pixel's point in ``base_link``, (height, width, 3); NaN where it has no depth."""
+        return apply(base_from_camera, pixel_rays(self.camera) * self.depth[..., None])

@@ -40,8 +40,7 @@ def tangents(points: Array) -> Array:
 
 def turn_angles(before: Array, after: Array) -> Array:
     """Angles in radians between two sets of directions."""
-    result: Array = np.arccos(np.clip(dot(unit(before), unit(after)), -1, 1))
-    return result
+    return np.arccos(np.clip(dot(unit(before), unit(after)), -1, 1))
 
 
 def nearest(curve: Array, points: Array, *, extend: bool = False) -> tuple[Array, Array]:
@@ -95,8 +94,7 @@ def smooth(values: Array, scale: float, *, weights: Array, closed: bool = False)
     bands[2, :-2] = ones
     bands *= scale**4
     bands[0] += weights
-    result: Array = solveh_banded(bands, values * weights[:, None], lower=True)
-    return result
+    return solveh_banded(bands, values * weights[:, None], lower=True)
 
 
 def smooth_robustly(
@@ -114,7 +112,7 @@ def smooth_robustly(
         The smooth values, and which rows agree with them.
     """
     known = np.isfinite(values).all(axis=1)
-    trend = smooth(values, 4 * scale, weights=1.0 * known, closed=closed)
+    trend = smooth(values, 4 * scale, weights=np.asarray(known, float), closed=closed)
     fit = trend.copy()
     fit[known] += median_filter((values - trend)[known], (int(12 * scale) | 1, 1), mode="mirror")
     for _ in range(4):
@@ -149,8 +147,7 @@ def meeting_point(before: Array, after: Array) -> Array:
     """Where one polyline, run on straight, comes closest to the next one, run backward."""
     a, b = unit(before[-1] - before[-2]), unit(after[1] - after[0])
     ahead, back = np.linalg.lstsq(np.column_stack([a, b]), after[0] - before[-1], rcond=1e-3)[0]
-    result: Array = (before[-1] + ahead * a + after[0] - back * b) / 2
-    return result
+    return (before[-1] + ahead * a + after[0] - back * b) / 2
 
 
 def join_legs(legs: list[Array], *, closed: bool = False) -> list[Array]:

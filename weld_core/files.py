@@ -29,7 +29,7 @@ def reading(path: Path, *errors: type[Exception]) -> Iterator[None]:
         raise BadInput(f"{path}: this is not UTF-8 text; save it as UTF-8") from error
     except OSError as error:
         raise BadInput(f"{path}: {error.strerror or error}") from error
-    except (ValueError, *errors) as error:
+    except (ValueError,) + errors as error:
         raise BadInput(f"{path}: {error}") from error
 
 

@@ -1,5 +1,6 @@
 """Rigid transforms as 4x4 arrays, named ``target_from_source``. All functions broadcast."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -12,20 +13,17 @@ Array = NDArray[Any]
 def unit(vectors: ArrayLike) -> Array:
     """Scale vectors along the last axis to length one."""
     vectors = np.asarray(vectors)
-    result: Array = vectors / np.sqrt(dot(vectors, vectors))[..., None]
-    return result
+    return vectors / np.sqrt(dot(vectors, vectors))[..., None]
 
 
 def dot(a: Array, b: Array) -> Array:
     """Dot products along the last axis."""
-    result: Array = np.einsum("...i,...i->...", a, b)
-    return result
+    return np.einsum("...i,...i->...", a, b)
 
 
 def reject(vectors: Array, axis: Array) -> Array:
     """The part of each vector that is square to the unit vector ``axis``."""
-    result: Array = vectors - dot(vectors, axis)[..., None] * axis
-    return result
+    return vectors - dot(vectors, axis)[..., None] * axis
 
 
 def pose(xyz: ArrayLike = (0, 0, 0), rpy: ArrayLike = (0, 0, 0)) -> Array:
@@ -54,10 +52,20 @@ def apply(target_from_source: Array, points: Array) -> Array:
 def rotate(target_from_source: Array, vectors: Array) -> Array:
     """Map directions (..., 3), which ignore the translation."""
     rotation = target_from_source[..., :3, :3]
-    result: Array = (
-        vectors @ rotation.T if rotation.ndim == 2 else dot(rotation, vectors[..., None, :])
-    )
-    return result
+    return vectors @ rotation.T if rotation.ndim == 2 else dot(rotation, vectors[..., None, :])
+
+
+def robust_plane(spots: Array, values: Array, noise: float) -> Callable[[Array], Array]:
+    """The linear function of spots (n, 2) with the least absolute deviations from the values.
+
+    Unlike least squares, it is not pulled by a minority that lies off the plane.
+    """
+    middle = spots.mean(axis=0)
+    basis, weights = np.column_stack([spots - middle, np.ones(len(spots))]), np.ones(len(spots))
+    for _ in range(12):
+        plane = np.linalg.lstsq(basis * weights[:, None], values * weights, rcond=None)[0]
+        weights = (np.abs(values - basis @ plane) + noise / 4) ** -0.5
+    return lambda at: (at - middle) @ plane[:2] + plane[2]
 
 
 def describe(point: Array) -> str:

@@ -39,8 +39,7 @@ def read_photo(path: Path) -> Array:
 
 def read_labels(path: Path) -> Array:
     """A mask's values, taking a coloured pixel's brightest channel."""
-    result: Array = decode(path, cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH).max(axis=2)
-    return result
+    return decode(path, cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH).max(axis=2)
 
 
 def read_mask(path: Path) -> Array:

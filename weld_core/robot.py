@@ -35,8 +35,7 @@ class Joint:
         """This joint's frame in the frame of the joint before."""
         fixed, sine, versine = self._rodrigues
         angle = angle[..., None, None]
-        result: Array = fixed + np.sin(angle) * sine + (1 - np.cos(angle)) * versine
-        return result
+        return fixed + np.sin(angle) * sine + (1 - np.cos(angle)) * versine
 
 
 @dataclass(frozen=True)
@@ -84,10 +83,7 @@ class Robot:
 
     def base_from(self, link: str, positions: Array) -> Array:
         """Forward kinematics: a link's pose in ``base_link``."""
-        result: Array = (
-            self.bodies(positions)[self.links[link].body] @ self.links[link].body_from_link
-        )
-        return result
+        return self.bodies(positions)[self.links[link].body] @ self.links[link].body_from_link
 
     def tip(self, positions: Array) -> Array:
         """The wire tip's position in ``base_link``."""

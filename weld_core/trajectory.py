@@ -39,8 +39,7 @@ class Trajectory:
 
     def at(self, times: ArrayLike, derivative: int = 0) -> Array:
         """The controller's interpolation: cubic between whole milliseconds, at rest outside."""
-        result: Array = self._spline(np.clip(times, 0, self._spline.x[-1]), derivative)
-        return result
+        return self._spline(np.clip(times, 0, self._spline.x[-1]), derivative)
 
 
 @dataclass(frozen=True)

@@ -38,8 +38,7 @@ class _Stem(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         x = self.first(x)
-        result: Tensor = self.fuse(torch.cat([self.learned(x), F.max_pool2d(x, 3, 2, 1)], dim=1))
-        return result
+        return self.fuse(torch.cat([self.learned(x), F.max_pool2d(x, 3, 2, 1)], dim=1))
 
 
 class _GatherExpand(nn.Module):
@@ -67,8 +66,7 @@ class _ContextEmbedding(nn.Module):
         self.fuse = _conv(channels, channels)
 
     def forward(self, x: Tensor) -> Tensor:
-        result: Tensor = self.fuse(x + self.scene(x.mean(dim=(2, 3), keepdim=True)))
-        return result
+        return self.fuse(x + self.scene(x.mean(dim=(2, 3), keepdim=True)))
 
 
 class _GuidedAggregation(nn.Module):
@@ -90,8 +88,7 @@ class _GuidedAggregation(nn.Module):
     def forward(self, detail: Tensor, semantic: Tensor) -> Tensor:
         fine = self.detail_kept(detail) * _enlarge(self.semantic_up(semantic), 4).sigmoid()
         coarse = self.detail_down(detail) * self.semantic_kept(semantic).sigmoid()
-        result: Tensor = self.fuse(fine + _enlarge(coarse, 4))
-        return result
+        return self.fuse(fine + _enlarge(coarse, 4))
 
 
 def _head(inputs: int, width: int, classes: int, unfold: int) -> nn.Sequential:

@@ -83,8 +83,8 @@ class LabelledImages:
     def crop(self, rng: np.random.Generator, size: int) -> tuple[Array, Array]:
         """A random training crop, with labels at half its size as the network gives them."""
         photo, labels = self.read(self.training[rng.integers(len(self.training))])
-        photo = np.rot90(photo, turns := rng.integers(4))[:, :: (flip := rng.choice([-1, 1]))]
-        labels = np.rot90(labels, turns)[:, ::flip]
+        turns, flip = int(rng.integers(4)), rng.choice([-1, 1])
+        photo, labels = (np.rot90(image, turns)[:, ::flip] for image in (photo, labels))
         # Crops stay inside the photo where they can: mirrored borders would invent seams.
         extent = np.array(labels.shape[::-1])
         span = min(size * np.exp(rng.uniform(-0.2, 0.2)), extent.min())

@@ -50,7 +50,7 @@ def _batch(data: LabelledImages, recipe: Recipe, step: int, device: str) -> tupl
     return images.permute(0, 3, 1, 2), labels.long()
 
 
-def _fit(
+def fit(
     network: BiSeNetV2, data: LabelledImages, recipe: Recipe, checkpoint: Path
 ) -> Iterator[tuple[int, float]]:
     """Run the steps that the checkpoint lacks, yielding each one's number and loss."""
@@ -98,8 +98,7 @@ class _Probabilities(nn.Module):
         self.network = network
 
     def forward(self, rgb: Tensor) -> Tensor:
-        result: Tensor = self.network(rgb)[0].softmax(dim=1)
-        return result
+        return self.network(rgb)[0].softmax(dim=1)
 
 
 def export(network: BiSeNetV2, classes: tuple[str, ...], out: Path) -> None:
@@ -160,7 +159,7 @@ def train(
     checkpoint = out.with_name(out.name + ".checkpoint")
     torch.manual_seed(recipe.seed)
     network = BiSeNetV2(len(data.classes))
-    for step, loss in _fit(network, data, recipe, checkpoint):
+    for step, loss in fit(network, data, recipe, checkpoint):
         on_step(step, recipe.steps, loss)
     export(network, data.classes, out)
     checkpoint.unlink(missing_ok=True)

@@ -23,8 +23,7 @@ def _surface(shape: Shape) -> Array:
     grid = grid[np.abs(grid).max(axis=1) == 1]
     if shape.cylinder:
         grid[:, :2] /= np.maximum(np.linalg.norm(grid[:, :2], axis=1, keepdims=True), 1)
-    result: Array = grid * shape.half_size
-    return result
+    return grid * shape.half_size
 
 
 def _inside(shape: Shape, base_from_shape: Array, points: Array, margin: float) -> Array:
@@ -32,8 +31,7 @@ def _inside(shape: Shape, base_from_shape: Array, points: Array, margin: float) 
     local = np.abs((points - base_from_shape[:, None, :3, 3]) @ base_from_shape[:, :3, :3])
     if shape.cylinder:
         local[..., 0] = np.hypot(local[..., 0], local[..., 1])
-    result: Array = (local < shape.half_size + margin).all(axis=-1)
-    return result
+    return np.asarray((local < shape.half_size + margin).all(axis=-1))
 
 
 def _bounds(shape: Shape, base_from_shape: Array, margin: float) -> tuple[Array, Array]:
@@ -43,8 +41,7 @@ def _bounds(shape: Shape, base_from_shape: Array, margin: float) -> tuple[Array,
 
 
 def _overlap(a: tuple[Array, Array], b: tuple[Array, Array]) -> Array:
-    result: Array = ((a[0] < b[1]) & (b[0] < a[1])).all(axis=-1)
-    return result
+    return np.asarray(((a[0] < b[1]) & (b[0] < a[1])).all(axis=-1))
 
 
 class Clearance:

@@ -37,8 +37,7 @@ def _blur(values: Array, sigma: float) -> Array:
     """Gaussian smoothing that keeps both ends, and the slope there, where they are."""
     pad = int(4 * sigma / _STEP) + 1
     padded = np.pad(values, ((pad, pad), (0, 0)), mode="reflect", reflect_type="odd")
-    result: Array = gaussian_filter1d(padded, sigma / _STEP, axis=0)[pad:-pad]
-    return result
+    return gaussian_filter1d(padded, sigma / _STEP, axis=0)[pad:-pad]
 
 
 def _dense(leg: Seam) -> Array:

@@ -22,8 +22,7 @@ def _rotation_error(target: Array, current: Array) -> Array:
     sine = (turn[..., [2, 0, 1], [1, 2, 0]] - turn[..., [1, 2, 0], [2, 0, 1]]) / 2
     size = np.linalg.norm(sine, axis=-1, keepdims=True)
     angle = np.arctan2(size, (np.trace(turn, axis1=-2, axis2=-1)[..., None] - 1) / 2)
-    result: Array = sine * angle / np.maximum(size, 1e-12)
-    return result
+    return sine * angle / np.maximum(size, 1e-12)
 
 
 class EmbeddedPlanner:

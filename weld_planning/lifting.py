@@ -13,7 +13,7 @@ from scipy.ndimage import map_coordinates
 from weld_core.camera import CameraModel
 from weld_core.curves import chain, smooth, smooth_robustly, tangents
 from weld_core.errors import Refusal
-from weld_core.geometry import Array, dot, reject, unit
+from weld_core.geometry import Array, dot, reject, robust_plane, unit
 from weld_core.seam import Centerline, Seam
 from weld_planning.tracing import sideways
 
@@ -25,19 +25,7 @@ _LAP_STEP_M = 0.0018
 
 
 def _depth_at(depth: Array, pixels: Array) -> Array:
-    result: Array = map_coordinates(depth, [pixels[..., 1], pixels[..., 0]], order=0, cval=np.nan)
-    return result
-
-
-def _plane_through(spots: Array, inverse: Array) -> Array:
-    """Inverse depth at image points (..., 2) on the plane that most of ``inverse`` lies on."""
-    basis = np.concatenate([spots - spots.mean(axis=(0, 1)), np.ones_like(spots[..., :1])], axis=-1)
-    rows, values = basis[np.isfinite(inverse)], inverse[np.isfinite(inverse)]
-    weights = np.ones_like(values)
-    for _ in range(12):  # least absolute deviations, which false patches do not pull
-        plane = np.linalg.lstsq(rows * weights[:, None], values * weights, rcond=None)[0]
-        weights = (np.abs(values - rows @ plane) + 1e-3) ** -0.5
-    return basis @ plane
+    return map_coordinates(depth, [pixels[..., 1], pixels[..., 0]], order=0, cval=np.nan)
 
 
 def _plate(
@@ -58,7 +46,8 @@ def _plate(
             f"{_MIN_SUPPORT:.0%} is needed; shade the glare or teach a squarer view"
         )
     # Across a hole that glare has left, the plate's overall plane is the best guess.
-    plane = _plane_through(spots, np.where(usable[:, None], inverse, np.nan))[:, [0, -1]]
+    good = usable[:, None] & np.isfinite(inverse)
+    plane = robust_plane(spots[good], inverse[good], millimetre)(spots[:, [0, -1]])
     bulge = np.where(usable[:, None], edges - plane, 0.0)
     edges = plane + smooth_robustly(bulge, scale, tolerance=2 * millimetre, closed=closed)[0]
     slope = (edges[:, 1] - edges[:, 0]) / (offsets[-1] - offsets[0])
@@ -85,8 +74,7 @@ def _lift_leg(
 
     def on(plate: Array, offset: Array | float) -> Array:
         rays = camera.rays(pixels + np.reshape(offset, (-1, 1)) * across)
-        result: Array = rays / (plate[:, 0] + plate[:, 1] * offset)[:, None]
-        return result
+        return rays / (plate[:, 0] + plate[:, 1] * offset)[:, None]
 
     feet = [on(plate, 0.0) for plate in plates]
     along = tangents(smooth(feet[0] + feet[1], scale, weights=np.ones(len(pixels)), closed=closed))

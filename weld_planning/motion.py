@@ -123,7 +123,7 @@ class Motion:
         return Timer(self.planner, self.cell.robot, self.cell.settings.robot.max_points)
 
     def _best(self, options: list[_Option], seed: Array, feed: Feed, accuracy: Accuracy) -> Pass:
-        """The cheapest option that works. Solving one can only raise its cost, so few are solved."""
+        """The cheapest option that works. Solving only raises a cost, so few need solving."""
         heapq.heapify(options)
         failures = []
         while options:

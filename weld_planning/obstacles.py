@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from weld_core.camera import Frame
-from weld_core.geometry import Array, apply
+from weld_core.geometry import Array
 
 _VOXEL = 0.004
 _SPECKLE_PX = 150
@@ -22,11 +22,7 @@ def obstacle_points(frame: Frame, base_from_camera: Array, table_top: float) -> 
     glare = cv2.blur(frame.color.max(axis=2), (5, 5)) > _GLARE_LEVEL
     millimetres[glare] = 0
     cv2.filterSpeckles(millimetres, 0, _SPECKLE_PX, _SPECKLE_STEP_MM)
-    rows, columns = np.nonzero(millimetres)
-    if not len(rows):
-        return np.empty((0, 3))
-    rays = frame.camera.rays(np.column_stack([columns, rows]))
-    points = apply(base_from_camera, rays * frame.depth[rows, columns, None])
+    points = frame.points(base_from_camera)[millimetres > 0]
     points = points[points[:, 2] > table_top + _VOXEL]
     keys = (points // _VOXEL).astype(np.int64) @ (1 << 40, 1 << 20, 1)
     _, voxel, counts = np.unique(keys, return_inverse=True, return_counts=True)

@@ -19,8 +19,7 @@ _STRAIGHT_ON, _ROUND_A_CORNER = np.radians([25, 115])
 
 def _neighbours(skeleton: Array) -> Array:
     count = cv2.boxFilter(skeleton, -1, (3, 3), normalize=False, borderType=cv2.BORDER_CONSTANT)
-    result: Array = (count - 1) * skeleton
-    return result
+    return (count - 1) * skeleton
 
 
 def _walk(skeleton: Array) -> list[Array]:

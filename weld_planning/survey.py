@@ -1,15 +1,27 @@
-"""From a centerline to a seam in ``base_link`` that is worth scanning."""
+"""Depth as a check on what the network saw: which seams are worth scanning, and where."""
 
+from dataclasses import replace
+
+import cv2
 import numpy as np
 
 from weld_core.camera import Frame
-from weld_core.cell import CameraSettings, Settings
+from weld_core.cell import Box, CameraSettings, Settings
 from weld_core.errors import Refusal
-from weld_core.geometry import Array
+from weld_core.geometry import Array, robust_plane
+from weld_core.mask import SeamMask
 from weld_core.seam import Centerline, Seam
 from weld_planning.lifting import lift
 
+MIN_THICKNESS_M = 0.0015
+"""A surface that is no higher than this above the table is taken for the table."""
+
+MIN_CONFIDENCE = 0.7
+"""A job does not offer a centerline whose mean probability is lower."""
+
+_ARM_ERROR = 0.005
 _MIN_DEPTH_SHARE = 0.2
+_MIN_TABLE_SHARE = 0.1
 
 
 def check_depth(frame: Frame, camera: CameraSettings) -> None:
@@ -20,6 +32,28 @@ def check_depth(frame: Frame, camera: CameraSettings) -> None:
             f"there is no depth in {1 - share:.0%} of the frame; check the depth stream, and that "
             f"the part is at least {camera.min_range_m:g} m from the camera"
         )
+
+
+def without_table(mask: SeamMask, points: Array, table: Box) -> SeamMask:
+    """The mask, less whatever lies on or beside the bare table.
+
+    To a camera and to a laser alike, a slot is a butt joint and a plate's edge on the table is a
+    lap joint. Only their height tells them from work.
+
+    Args:
+        mask: The network's.
+        points: The frame's points in ``base_link``.
+        table: Its top is measured afresh, because the arm's error is as thick as a plate.
+    """
+    height, some = points[..., 2] - table.max_m[2], np.s_[::6, ::6]
+    near = np.abs(height[some]) < 2 * _ARM_ERROR
+    if near.mean() > _MIN_TABLE_SHARE:
+        top = robust_plane(points[some][near][:, :2], height[some][near], 0.001)
+        if abs(top(points[some][near][:, :2]).mean()) < _ARM_ERROR:
+            height = height - top(points[..., :2])
+    bare = cv2.medianBlur((height < MIN_THICKNESS_M).astype(np.uint8), 9)
+    beside = cv2.dilate(bare, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (13, 13)))
+    return replace(mask, probability=mask.probability * (1 - beside))
 
 
 def locate(line: Centerline, frame: Frame, base_from_camera: Array, settings: Settings) -> Seam:

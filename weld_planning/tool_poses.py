@@ -13,8 +13,7 @@ Poses = Callable[[Array], Array]
 
 def _forward(normals: Array, reference: Array, angle: Array) -> Array:
     left = np.cross(normals, reference)
-    result: Array = np.cos(angle)[:, None] * reference + np.sin(angle)[:, None] * left
-    return result
+    return np.cos(angle)[:, None] * reference + np.sin(angle)[:, None] * left
 
 
 def torch_poses(course: Course, roll: float, max_sweep: float) -> Poses:
@@ -48,8 +47,7 @@ def scan_poses(course: Course, start: float, roll: float, laser_from_tcp: Array)
     def poses(distance: Array) -> Array:
         points, normals, reference, heading = course.at(start + distance)
         line = _forward(normals, reference, heading + roll - np.pi / 2)
-        result: Array = pose_from_axes(points, normals, line) @ laser_from_tcp
-        return result
+        return pose_from_axes(points, normals, line) @ laser_from_tcp
 
     return poses
 

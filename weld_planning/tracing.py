@@ -27,16 +27,14 @@ _MIN_LENGTH_STROKES = 4
 
 
 def _look_up(image: Array, pixels: Array, order: int = 1) -> Array:
-    result: Array = map_coordinates(
+    return map_coordinates(
         image, [pixels[..., 1], pixels[..., 0]], order=order, mode="grid-constant"
     )
-    return result
 
 
 def sideways(pixels: Array) -> Array:
     """Unit vectors square to a curve in the image."""
-    result: Array = tangents(pixels)[:, ::-1] * (-1, 1)
-    return result
+    return tangents(pixels)[:, ::-1] * (-1, 1)
 
 
 def _centered(probability: Array, path: Array, stroke: float, *, closed: bool) -> Array:

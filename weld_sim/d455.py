@@ -20,8 +20,7 @@ _IMAGERS_X_M = (-0.059, 0.036)  # the stereo pair, from the colour camera
 def _blotches(rng: np.random.Generator, shape: tuple[int, ...], size_px: float) -> Array:
     """Smooth noise with unit variance."""
     noise = cv2.GaussianBlur(rng.standard_normal(shape, np.float32), (0, 0), size_px)
-    result: Array = noise / noise.std()
-    return result
+    return noise / noise.std()
 
 
 def _depth(

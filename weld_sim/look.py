@@ -16,7 +16,7 @@ MARKS_PX = 1400
 MARKS_PX_PER_M = 2500
 
 
-def sample(texture: Array, u: Array, v: Array, border: int = cv2.BORDER_WRAP) -> Array:
+def sample(texture: Array, u: Array, v: Array, *, border: int = cv2.BORDER_WRAP) -> Array:
     """Bilinear look-up of flat coordinate arrays, in texels: (n, channels)."""
     rows = len(u) // 1024 + 1  # OpenCV wants maps with sides under 32768
     maps = [np.resize(np.asarray(c, np.float32), (rows, 1024)) for c in (u, v)]
@@ -58,7 +58,7 @@ class Material:
         shade = np.exp(self.stains * coarse[:, 0] + self.grain * fine[:, 1])
         albedo = self.color * shade[:, None]
         if self.photo is not None:
-            albedo *= sample(self.photo, *(2 * coarse_uv.T), cv2.BORDER_REFLECT)
+            albedo *= sample(self.photo, *(2 * coarse_uv.T), border=cv2.BORDER_REFLECT)
         rust = np.clip(2 * (coarse[:, 2] + 0.5 * fine[:, 2] - self.rust_above), 0, 1)
         albedo += rust[:, None] * (np.array([0.16, 0.065, 0.03], np.float32) - albedo)
         roughness = self.roughness * np.exp(0.15 * coarse[:, 1]) + 0.4 * rust
@@ -114,7 +114,7 @@ def _steel(rng: np.random.Generator, photos: Sequence[Array]) -> Material:
         rust_above=rng.choice([9.0, rng.uniform(0.0, 2.5)]),
         coarse=_texel_map(rng, rng.uniform(400, 2500), rng.choice([1, 1, 3])),
         fine=_texel_map(rng, rng.uniform(1500, 7000), rng.choice([1, 25])),
-        photo=photos[rng.integers(len(photos))] if photos and rng.random() < 0.4 else None,
+        photo=photos[rng.choice(len(photos))] if photos and rng.random() < 0.4 else None,
     )
 
 
@@ -165,7 +165,7 @@ def _marks(rng: np.random.Generator, part: Part | None, spot: Array, ranges: Ran
 
 def _hall(rng: np.random.Generator) -> Array:
     """A panorama with patchy walls and rows of ceiling lamps."""
-    panorama = cv2.resize(rng.lognormal(0, 0.7, (6, 12, 1)).astype(np.float32), (128, 64))
+    panorama: Array = cv2.resize(rng.lognormal(0, 0.7, (6, 12, 1)).astype(np.float32), (128, 64))
     for u, v in rng.integers((0, 2), (120, 24), (rng.integers(2, 9), 2)):
         panorama[v : v + 2, u : u + rng.integers(2, 16)] += rng.uniform(4, 20)
     return (panorama[..., None] * rng.uniform(0.85, 1.15, 3)).astype(np.float32)
@@ -201,7 +201,7 @@ def make_look(
     """Draw a look for a camera at ``eye``, from procedural textures and any real ones given."""
     panorama = _hall(rng)
     if panoramas and rng.random() < 0.6:
-        panorama = np.roll(panoramas[rng.integers(len(panoramas))], rng.integers(128), axis=1)
+        panorama = np.roll(panoramas[rng.choice(len(panoramas))], rng.integers(128), axis=1)
     return Look(
         _materials(rng, photos),
         _marks(rng, part, spot, ranges),

@@ -163,8 +163,7 @@ def _leftward(xy: Array) -> Array:
     closed = np.allclose(xy[0], xy[-1])
     before = np.vstack([left[-1 if closed else 0], left])
     after = np.vstack([left, left[0 if closed else -1]])
-    result: Array = (before + after) / (1 + dot(before, after))[:, None]
-    return result
+    return (before + after) / (1 + dot(before, after))[:, None]
 
 
 def _sweep(outline: Outline, course: _Course, far: Array | None = None) -> Array:

@@ -1,12 +1,11 @@
 """Colour images of a scene: ray casts, GGX shading, and a camera that blooms and saturates."""
 
 from dataclasses import dataclass
-from functools import lru_cache
 
 import cv2
 import numpy as np
 
-from weld_core.camera import CameraModel
+from weld_core.camera import CameraModel, pixel_rays
 from weld_core.geometry import Array, apply, dot, rotate, unit
 from weld_sim.look import MARKS_PX, MARKS_PX_PER_M, Look, sample
 from weld_sim.scene import Hits, Scene, Surface
@@ -45,7 +44,7 @@ def _surfaces(hits: Hits, look: Look) -> tuple[Array, Array, Array, Array]:
         normals[on, :2] += slope
     on = np.flatnonzero(flat & np.isin(hits.surface, PLATES))
     u, v = ((uv[on] - look.spot[:2]) * MARKS_PX_PER_M + MARKS_PX / 2).T
-    marks = sample(look.marks, u, v, cv2.BORDER_CONSTANT) / np.float32(255)
+    marks = sample(look.marks, u, v, border=cv2.BORDER_CONSTANT) / np.float32(255)
     albedo[on] = albedo[on] * (1 - marks[:, 3:]) + marks[:, :3]
     return np.minimum(albedo, 0.95), roughness, metallic, unit(normals)
 
@@ -92,11 +91,6 @@ def _needs_more_rays(hits: Hits, camera: CameraModel, fine_pixels: Array) -> Arr
     return np.flatnonzero(wanted)
 
 
-@lru_cache(maxsize=1)
-def _center_rays(camera: CameraModel) -> Array:
-    return camera.rays(camera.pixel_grid()).reshape(-1, 3)
-
-
 def _develop(rng: np.random.Generator, radiance: Array) -> tuple[Array, Array]:
     """Auto exposure, bloom, lens blur, sensor noise and gamma."""
     exposure = radiance * (rng.uniform(0.1, 0.3) / np.percentile(radiance[::4, ::4], 65))
@@ -123,7 +117,7 @@ def render(
         hits = scene.cast(base_from_camera[:3, 3], directions)
         return hits, _radiance(scene, look, hits, -unit(directions))
 
-    rays = _center_rays(camera)
+    rays = pixel_rays(camera).reshape(-1, 3)
     hits, radiance = trace(rays)
     detail = apply(np.linalg.inv(base_from_camera), fine_detail)
     detail = detail[np.abs(detail[:, :2]).max(axis=1) < 1.5 * detail[:, 2]]

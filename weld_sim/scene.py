@@ -70,8 +70,7 @@ class Scene:
 
     def sees(self, origins: Array, directions: Array) -> Array:
         """Whether each ray leaves the scene without a hit."""
-        result: Array = self._embree[0].run(*_rays(origins, directions), query="OCCLUDED") < 0
-        return result
+        return self._embree[0].run(*_rays(origins, directions), query="OCCLUDED") < 0
 
     def with_solids(self, *solids: Solid) -> "Scene":
         """This scene and more."""
@@ -122,7 +121,7 @@ def _clamps(rng: np.random.Generator, part: Part) -> list[Solid]:
     spots[:, 2] = part.seam[:, 2].max() + 0.2
     plates = Scene(tuple((Surface.FIRST_PLATE, plate) for plate in part.plates))
     hits = plates.cast(spots, np.array([0, 0, -1]))
-    solids = []
+    solids: list[Solid] = []
     for foot in hits.points[(hits.surface >= 0) & (hits.normals[:, 2] > 0.95)]:
         outward = (foot - part.seam)[:, :2]
         away = outward[dot(outward, outward).argmin()]

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from itertools import permutations
 
 import numpy as np
+from scipy.ndimage import median_filter
 
 from weld_tracking.faces import Face, Outline, Point
 from weld_tracking.joint import Joint
@@ -36,8 +37,10 @@ def _floor(outline: Outline, left: Face, right: Face) -> Point | None:
     between = outline.points[left.members[-1] : right.members[0] + 1]
     if (right.start - left.end).real < 1.2e-3 or len(between) < 12:
         return None
-    if np.abs(np.diff(np.sort(between[: len(between) // 3 * 3].reshape(-1, 3))[:, 1])).max() > 4e-4:
+    heights = median_filter(between.imag, 7, mode="nearest")
+    if np.abs(np.diff(heights)).max() > 0.4e-3:
         return None
+    between = between.real + 1j * heights
     half_way = (left.end + right.start) / 2
     return complex(between[np.abs(((between - half_way) / (right.start - left.end)).real).argmin()])
 
@@ -75,6 +78,8 @@ def _hollow(outline: Outline, left: Face, right: Face, wanted: str) -> Joint | N
     mismatch = before.height(after.start) if before and after else None
     opening = abs(right.start - left.end)
 
+    if min(left.length + short_left, right.length + short_right) < 0.8e-3:
+        return None  # a face that lies wholly past the vertex is the wall of a gap
     square = abs(turn - 90) < 12
     if wanted in ("fillet", "lap") or (wanted == "auto" and square and not (before and after)):
         if max(abs(short_left), abs(short_right)) > _REACH:  # a base plate runs on under a gap
@@ -85,7 +90,7 @@ def _hollow(outline: Outline, left: Face, right: Face, wanted: str) -> Joint | N
         kind = wanted if wanted != "auto" else "lap" if stepped else "fillet"
         return Joint(kind, vertex, max(short_left, short_right, 0.0), None, confidence)
 
-    if min(short_left, short_right) < -1e-3:
+    if min(short_left, short_right) < -1e-3 or min(-left.slope, right.slope) < 15:
         return None
     if wanted != "v_groove" and (floor := _floor(outline, left, right)) is not None:
         return Joint("u_groove", floor, 0.0, mismatch, confidence)
@@ -97,8 +102,8 @@ def _hollow(outline: Outline, left: Face, right: Face, wanted: str) -> Joint | N
 
 def _ridge(outline: Outline, left: Face, right: Face) -> Joint | None:
     vertex = left.meets(right)
-    if min(left.length, right.length) < 2e-3:
-        return None
+    if min(left.length, right.length) < 2e-3 or max(left.slope, -right.slope) > 72:
+        return None  # a face seen nearly edge on is the side of a plate
     if max(abs(vertex - left.end), abs(vertex - right.start)) > _REACH:
         return None
     confidence = (len(left.members) + len(right.members)) / len(outline.points)

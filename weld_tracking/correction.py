@@ -1,7 +1,7 @@
 """Fuse the laser's measurements along a seam into the path that is welded."""
 
-from collections import Counter
 from dataclasses import dataclass, replace
+from statistics import mode
 
 import numpy as np
 from scipy.ndimage import median_filter
@@ -118,8 +118,8 @@ def _fuse_leg(
     leg: Seam, found: list[Measurement], margins: tuple[float, float]
 ) -> tuple[Array, list[Measurement]]:
     """A smooth path through the joint's measurements, stopping ``margins`` short of their ends."""
-    kinds = Counter(each.joint.kind for each in found)
-    found = [each for each in found if kinds[each.joint.kind] == max(kinds.values())]
+    kind = mode([each.joint.kind for each in found] or [None])
+    found = [each for each in found if each.joint.kind == kind]
     centers = _stitched(leg, found) if found else np.empty((0, 3))
     along, offsets, _ = _offsets(leg, centers)
     kept = _one_joint(along, offsets)
@@ -183,6 +183,8 @@ def correct(legs: list[Seam], found: list[list[Measurement]], procedure: Procedu
         )
         paths.append(path)
         used += agreed
+    if len(kinds := {each.joint.kind for each in used}) > 1:
+        raise Refusal(f"the joint changes along the seam: {' and '.join(sorted(kinds))}")
     paths = [resample(path, _STEP) for path in join_legs(paths, closed=cornered_loop)]
     _, offsets, normals = zip(*map(_offsets, legs, paths), strict=True)
     seam = Seam(chain(paths), chain(list(normals)), used[0].joint.kind)

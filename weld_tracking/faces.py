@@ -40,6 +40,11 @@ class Face:
         """The unit vector along the face."""
         return (self.end - self.start) / self.length
 
+    @cached_property
+    def slope(self) -> float:
+        """Degrees by which the face rises toward growing x."""
+        return math.degrees(math.atan2(self.direction.imag, self.direction.real))
+
     def height(self, point: Any) -> Any:
         """How far a point, or each of an array of them, lies above the face."""
         return ((point - self.start) / self.direction).imag
@@ -50,8 +55,7 @@ class Face:
 
     def turn_to(self, other: "Face") -> float:
         """Degrees from this face to the next one along x; positive for a hollow."""
-        turn = other.direction / self.direction
-        return math.degrees(math.atan2(turn.imag, turn.real))
+        return other.slope - self.slope
 
     def meets(self, other: "Face") -> Point:
         """Where the two faces' lines cross."""
@@ -101,7 +105,7 @@ def _on_line(
     kept = run = group = best_start = best_stop = 0
     last_end = -np.inf
     for k in range(1, count + 1):
-        if k < count and near[k] - near[k - 1] <= 4:
+        if k < count and near[k] - near[k - 1] <= 4 and abs(along[k] - along[k - 1]) < 2 * _MIN_RUN:
             continue
         if k - run >= 4 and abs(along[k - 1] - along[run]) >= _MIN_RUN:
             if abs(along[run] - last_end) > _MAX_HOLE:

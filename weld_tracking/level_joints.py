@@ -41,18 +41,20 @@ def _opening(outline: Outline, tops: Array, along: Array, at: int) -> tuple[floa
     on_top = np.minimum(abs(left.height(between)), abs(right.height(between))) < outline.tolerance
     on_top[[0, -1]] = True
     edges = np.flatnonzero(on_top)
-    widest = np.diff(between[edges].real).argmax()
-    near, far = left.foot(between[edges[widest]]), right.foot(between[edges[widest + 1]])
+    steps = np.diff(between[edges].real)
+    voids = np.flatnonzero(steps >= min(steps.max(), _MIN_GAP / 2))
+    before, after = edges[voids[0]], edges[voids[-1] + 1]
+    near, far = left.foot(between[before]), right.foot(between[after])
     center, width = (near + far) / 2, ((far - near) / left.direction).real
     step = (left.height(far) - right.height(near)) / 2
-    inside = (between[edges[widest] + 1 : edges[widest + 1]] - center) / left.direction
+    inside = (between[before + 1 : after] - center) / left.direction
     heights, spacing = inside.imag, _EDGE_FIT / len(left.members)
     filled = len(inside) * spacing > 0.6 * width
     deep = heights < -_SCRATCH_DEPTH - abs(step) / 2
     stepped = abs(step) > outline.tolerance
     if (heights > outline.tolerance + abs(step) / 2).sum() * spacing > 0.3 * width:
         return None  # spatter or a tack weld
-    if filled and not deep.any() and not stepped:
+    if filled and deep.mean() < 0.2 and not stepped:
         return None  # a scratch
 
     confidence = len(tops) / len(outline.points)

@@ -1,0 +1,81 @@
+"""The URDF and the cell file."""
+
+import numpy as np
+import pytest
+import yaml
+
+from weld_core.cell import DEFAULT_CELL, SHIPPED_URDF, Cell
+from weld_core.errors import BadInput
+from weld_core.geometry import apply
+from weld_sim.d455 import COLOR_CAMERA
+
+
+def edited(tmp_path, **changes):
+    path = tmp_path / "cell.yaml"
+    path.write_text(yaml.safe_dump(yaml.safe_load(DEFAULT_CELL.read_text()) | changes))
+    return path
+
+
+@pytest.mark.parametrize(
+    ("degrees", "position", "z_axis"),
+    [
+        ((0, 0, 0, 0, 0, 0), (0, 0.162, 0.345), (0, 0, -1)),
+        ((0, 0, 90, 0, 0, 0), (0.63, 0.162, 0.975), (1, 0, 0)),
+        ((90, 0, 90, 0, -90, 0), (-0.162, 0.5, 0.845), (0, 0, -1)),
+        ((0, 90, 180, 90, 0, 0), (1.33, 0, 0.113), (1, 0, 0)),
+    ],
+)
+def test_tool0_is_where_yaskawas_dimensions_put_it(cell, degrees, position, z_axis):
+    tool0 = cell.robot.base_from("tool0", np.radians(degrees))
+    assert tool0[:3, 3] == pytest.approx(position, abs=1e-8)
+    assert tool0[:3, 2] == pytest.approx(z_axis, abs=1e-8)
+
+
+def test_the_arms_shapes_enclose_yaskawas_meshes(cell, real_data):
+    triangle = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("spare", "<u2")])
+    for shape in (shape for shape in cell.robot.shapes if "link" in shape.link):
+        mesh = np.fromfile(real_data / f"hc10_meshes/hc10/{shape.link}.stl", triangle, offset=84)
+        local = apply(np.linalg.inv(shape.link_from_shape), mesh["corners"].reshape(-1, 3))
+        assert (np.abs(local) <= shape.half_size + 1e-5).all(), shape.link
+
+
+def test_the_camera_does_not_see_the_tool(cell):
+    """The renderer leaves the tool out, which is honest only while this holds."""
+    box = np.array(np.meshgrid(*[(-1, 1)] * 3)).reshape(3, -1).T
+    bottom_edge = COLOR_CAMERA.rays(np.array([[424.0, 479.0]]))[0, 1]
+    for shape in (shape for shape in cell.robot.shapes if shape.link in ("torch", "tcp", "laser")):
+        to_camera = cell.robot.mount("camera", shape.link) @ shape.link_from_shape
+        _, y, z = apply(to_camera, box * shape.half_size).T
+        assert (y > bottom_edge * z).all() or (z < 0.03).all()
+
+
+def test_a_calibration_replaces_the_drawings_mounts(cell, tmp_path):
+    calibration = cell.settings.calibration.model_dump(mode="json")
+    calibration["tcp"]["xyz_m"][2] += 0.003
+    robot = Cell.load(edited(tmp_path, calibration=calibration)).robot
+    assert robot.mount("tool0", "tcp")[:3, 3] == pytest.approx((0, 0, 0.403), abs=1e-8)
+    assert robot.mount("tool0", "laser") == pytest.approx(
+        cell.robot.mount("tool0", "laser"), abs=1e-8
+    )
+
+
+@pytest.mark.parametrize(
+    ("change", "named"),
+    [
+        ({"format": 2}, "format"),
+        ({"tabel": 1}, "tabel"),
+        ({"view_deg": [0, 0, -90, 0, 0, 0]}, "view_deg"),
+        ({"table": {"min_m": [0, 0, 0], "max_m": [1, 1, 0]}}, "min_m"),
+        ({"procedure": {"speed_mm_s": ".nan", "max_gap_mm": 1, "max_bridge_mm": 1}}, "speed_mm_s"),
+    ],
+)
+def test_a_bad_cell_file_names_the_entry(tmp_path, change, named):
+    with pytest.raises(BadInput, match=named):
+        Cell.load(edited(tmp_path, **change))
+
+
+def test_a_urdf_without_a_laser_is_rejected(tmp_path):
+    (tmp_path / "mine.urdf").write_text(SHIPPED_URDF.read_text().replace('"laser"', '"other"'))
+    robot = {"urdf": "mine.urdf", "max_points": 200, "transit_speed_mm_s": 100}
+    with pytest.raises(BadInput, match="link named laser"):
+        Cell.load(edited(tmp_path, robot=robot))

@@ -1,0 +1,169 @@
+"""Whole jobs in the simulated cell, with the shipped network."""
+
+import json
+import re
+import subprocess
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+from rosbags.highlevel import AnyReader
+
+from weld_cell.campaign import combine
+from weld_cell.demo import Scenario, simulate
+from weld_cell.devices import Devices
+from weld_cell.job import Job
+from weld_cell.record import Record
+from weld_cell.report import write_report
+from weld_cell.sim_devices import SimCamera, SimTracker, TrustingOperator
+from weld_core.cell import Cell
+from weld_core.curves import nearest, resample
+from weld_perception.segmenter import Segmenter
+from weld_planning.embedded import EmbeddedPlanner
+from weld_planning.motion import Motion
+from weld_sim.parts import PARTS
+from weld_sim.world import World
+
+
+@pytest.fixture(scope="module")
+def segmenter():
+    return Segmenter()
+
+
+@pytest.fixture(scope="module")
+def demo(tmp_path_factory):
+    """The README's command, in a process of its own and away from the checkout."""
+    folder = tmp_path_factory.mktemp("elsewhere")
+    code = (
+        "import sys; sys.modules['torch'] = None; from weld_cell.cli.main import main; exit(main())"
+    )
+    done = subprocess.run(
+        [sys.executable, "-c", code, "demo", "--json"], cwd=folder, capture_output=True, check=True
+    )
+    return json.loads(done.stdout)
+
+
+def test_the_demo_welds_without_pytorch(demo):
+    assert demo["camera_offset_mm"]["mean"] < 2.47
+    assert demo["weld_error_mm"]["rms"] < 0.5
+    assert demo["coverage"] > 0.95
+
+
+def test_the_report_has_its_pictures_inside(demo):
+    page = Path(demo["report"]).read_text("utf-8")
+    assert page.count("<svg") == 4
+    assert [source[:11] for source in re.findall(r' src="([^"]*)', page)] == ["data:image/"]
+
+
+def test_the_bag_holds_the_sensors_and_tracks_again(demo, weld):
+    with AnyReader([Path(demo["bag"])]) as bag:
+        counts = {topic: info.msgcount for topic, info in bag.topics.items()}
+        depth = bag.topics["/camera/camera/aligned_depth_to_color/image_raw"].connections
+        connection, _, raw = next(bag.messages(depth))
+        image = bag.deserialize(raw, connection.msgtype)
+    assert counts["/joint_states"] > 1000
+    assert counts["/tf_static"] == counts["/camera/camera/color/camera_info"] == 1
+    assert 400 < np.median(image.data.view("<u2")) < 700
+    status, lines, _ = weld("track", demo["bag"])
+    assert (status, len(lines)) == (0, counts["/gocator/profile"])
+    scan = lines[: len(lines) // 2]  # the rest is the inspection's pass over the bead
+    assert np.mean([line["kind"] == "butt" for line in scan]) > 0.7
+
+
+@pytest.mark.parametrize("part", PARTS)
+def test_every_part_is_welded_with_the_wire_clear_while_scanning(part, segmenter, tmp_path):
+    run = simulate(Scenario(part, seed=2), segmenter, tmp_path)
+    (seam,), truth = run.record.seams, run.record.truth
+    assert (run.record.status, seam.inspection.verdict) == ("done", "review")
+    assert truth.weld_error_mm["rms"] < 0.5
+    assert truth.coverage > 0.95
+    assert Record.load(tmp_path) == run.record
+    tips = np.concatenate([run.world.tip_path(*window) for window in seam.scans_s])
+    _, feet = nearest(resample(run.world.part.seam, 0.001), tips)
+    # A fillet's walls rise at 45 degrees, and are the nearest that any surface comes.
+    assert np.linalg.norm(tips - feet, axis=1).min() / 2**0.5 > 0.010
+
+
+def test_the_laser_is_what_makes_the_weld_accurate(segmenter, tmp_path):
+    def error(**options):
+        run = simulate(Scenario("v_groove", 2, **options), segmenter, tmp_path)
+        return run.record.truth.weld_error_mm["rms"]
+
+    assert error(correcting=False) > 0.5
+    assert error(arm="ideal") < 0.1
+
+
+@pytest.mark.parametrize(
+    ("fault", "cause"),
+    [("no_seam", "no seam in view"), ("no_depth", "no depth"), ("out_of_reach", "reach")],
+)
+def test_a_fault_is_refused_and_nothing_moves(fault, cause, segmenter, tmp_path):
+    run = simulate(Scenario(fault=fault), segmenter, tmp_path)
+    assert run.record.status == "refused"
+    assert cause in run.record.reason
+    assert (run.world.controller.goals_run, run.world.controller.arcs) == (0, [])
+    assert cause in write_report(tmp_path).read_text("utf-8")
+
+
+def test_a_refusal_exits_with_1_and_earlier_results_are_kept(weld):
+    status, (line,), err = weld("demo", "--fault", "no_depth", "--out", "run")
+    assert (status, line["coverage"]) == (1, 0)
+    assert "no depth" in err
+    status, _, err = weld("demo", "--out", "run")
+    assert status == 2
+    assert "not empty" in err
+
+
+class StaleCamera(SimCamera):
+    def frame(self):
+        return replace(super().frame(), stamp=900.0)
+
+
+class SilentLaser(SimTracker):
+    def profiles(self, window):
+        return []
+
+
+class OperatorOfAnotherJob:
+    def approve(self, seams, fingerprint):
+        return "0" * 12
+
+
+@pytest.mark.parametrize(
+    ("change", "cause", "scans"),
+    [
+        (lambda world, cell: {"cell": Cell.load()}, "no calibration", False),
+        (lambda world, cell: {"camera": StaleCamera(world)}, "stale", False),
+        (lambda world, cell: {"operator": OperatorOfAnotherJob()}, "did not approve", False),
+        (lambda world, cell: {"tracker": SilentLaser(world, cell)}, "only 0%", True),
+    ],
+)
+def test_no_arc_is_struck_on_doubtful_data(change, cause, scans, cell, segmenter, tmp_path):
+    world = World(cell, "straight_butt", 0)
+    parts = {"camera": SimCamera(world), "tracker": SimTracker(world, cell)}
+    parts |= {"operator": TrustingOperator(), "cell": cell, **change(world, cell)}
+    motion = Motion(parts.pop("cell"), EmbeddedPlanner(cell))
+    devices = Devices(clock=world.clock, controller=world.controller, **parts)
+    record = Record(model_sha256="", cell=cell.settings)
+    Job(motion, devices, segmenter, record, tmp_path, lambda event: None).run()
+    assert cause in Record.load(tmp_path).reason
+    assert world.controller.arcs == []
+    assert (world.controller.goals_run > 0) == scans
+
+
+def test_a_campaign_counts_any_refusal_as_no_coverage():
+    def job(status, error):
+        figures = {"mean": error, "rms": error, "max": error}
+        return {
+            "status": status,
+            "coverage": 1,
+            "camera_offset_mm": figures,
+            "weld_error_mm": figures,
+        }
+
+    total = combine("all", [job("done", 0.1), job("done", 0.7), *[job("refused", None)] * 2])
+    assert (total["coverage"], total["refused"]) == (0.5, 2)
+    assert total["camera_offset_mm"] == {"mean": 0.4, "max": 0.7}
+    assert total["weld_error_mm"] == {"rms": 0.5, "max": 0.7}

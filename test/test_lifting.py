@@ -1,0 +1,88 @@
+"""Seams from depth images of known planes."""
+
+import numpy as np
+import pytest
+
+from weld_core.camera import Frame, pixel_rays
+from weld_core.curves import nearest, resample
+from weld_core.errors import Refusal
+from weld_core.geometry import pose, unit
+from weld_core.mask import SeamMask
+from weld_core.seam import Centerline
+from weld_planning.lifting import lift
+from weld_planning.survey import locate, without_table
+from weld_sim.d455 import COLOR_CAMERA as CAMERA
+
+RAYS = pixel_rays(CAMERA)
+SEAM = resample(np.array([(-0.15, 0.0, 0.5), (0.15, 0.0, 0.5)]), 0.001)
+LINE = Centerline(resample(CAMERA.project(SEAM), 1.0), (), "unknown", 1.0)
+LOOKING_DOWN = pose((0.75, 0, 0.5), (np.pi, 0, 0))
+
+
+def two_planes(rng, slopes, step=0.0):
+    """Depth of z = 0.5 + slope * y on either side of y = 0; the side at +y is ``step`` nearer."""
+    y = RAYS[..., 1]
+    depth = np.where(y < 0, 0.5 / (1 - slopes[0] * y), (0.5 - step) / (1 - slopes[1] * y))
+    return np.round(depth + rng.normal(0, 0.0005, y.shape), 3)
+
+
+def error(seam):
+    return np.linalg.norm(seam.points - nearest(SEAM, seam.points, extend=True)[1], axis=1).max()
+
+
+@pytest.mark.parametrize(
+    ("slopes", "step", "normal"),
+    [
+        ((0, 0), 0, (0, 0, -1)),
+        ((0.4, 0.4), 0, (0, 0.4, -1)),
+        ((1, -1), 0, (0, 0, -1)),
+        ((-1, 1), 0, (0, 0, -1)),
+        ((0, 0), 0.004, (0, -1, -1)),
+    ],
+    ids=["butt", "tilted", "fillet", "corner", "lap"],
+)
+def test_each_joint_gets_its_centre_and_torch_direction(slopes, step, normal):
+    seam = lift(LINE, two_planes(np.random.default_rng(0), slopes, step), CAMERA)
+    assert error(seam) < 0.0006
+    assert (seam.normals @ unit(np.array(normal))).min() > np.cos(np.radians(4))
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_holes_and_false_depth_along_the_seam_do_not_move_it(seed):
+    rng = np.random.default_rng(seed)
+    depth = two_planes(rng, (0.2, 0.2))
+    depth[240:245] += 0.03
+    for u, v in rng.integers((300, 225), (550, 255), (12, 2)):
+        depth[v : v + 7, u : u + 7] += rng.choice([-0.025, 0.025])
+    start = rng.integers(280, 500)
+    depth[:, start : start + 70] = np.nan
+    assert error(lift(LINE, depth, CAMERA)) < 0.001
+
+
+def test_too_little_depth_is_refused():
+    depth = two_planes(np.random.default_rng(0), (0, 0))
+    depth[:, 330:] = np.nan
+    with pytest.raises(Refusal, match="has depth"):
+        lift(LINE, depth, CAMERA)
+    with pytest.raises(Refusal, match="no depth"):
+        lift(LINE, depth * np.nan, CAMERA)
+
+
+def test_a_part_inside_the_minimum_range_is_refused(cell):
+    frame = Frame(0, np.zeros((480, 848, 3), np.uint8), np.full((480, 848), 0.3), CAMERA)
+    with pytest.raises(Refusal, match=r"range is 0\.34"):
+        locate(LINE, frame, LOOKING_DOWN, cell.settings)
+
+
+@pytest.mark.parametrize("arm_error", [-0.003, 0.003])
+def test_plate_edges_and_slots_are_no_seams(cell, arm_error):
+    depth = 0.5 + arm_error + np.random.default_rng(0).normal(0, 0.0005, (480, 848))
+    depth[150:330, 300:550] -= 0.003
+    probability = np.zeros((480, 848), np.float32)
+    joint, edge, slot = 240, 150, 60
+    for row in (joint, edge, slot):
+        probability[row - 3 : row + 4, 300:550] = 1
+    points = Frame(0, depth, depth, CAMERA).points(LOOKING_DOWN)
+    kept = without_table(SeamMask(probability), points, cell.settings.table).probability
+    assert kept[joint].sum() > 230
+    assert kept[: joint - 10].sum() == 0
