@@ -64,7 +64,7 @@ def test_a_calibration_replaces_the_drawings_mounts(cell, tmp_path):
     [
         ({"format": 2}, "format"),
         ({"tabel": 1}, "tabel"),
-        ({"view_deg": [0, 0, -90, 0, 0, 0]}, "view_deg"),
+        ({"views_deg": [[0, 0, -90, 0, 0, 0]]}, "views_deg"),
         ({"table": {"min_m": [0, 0, 0], "max_m": [1, 1, 0]}}, "min_m"),
         ({"procedure": {"speed_mm_s": ".nan", "max_gap_mm": 1, "max_bridge_mm": 1}}, "speed_mm_s"),
     ],

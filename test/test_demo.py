@@ -64,7 +64,7 @@ def test_the_bag_holds_the_sensors_and_tracks_again(demo, weld):
         connection, _, raw = next(bag.messages(depth))
         image = bag.deserialize(raw, connection.msgtype)
     assert counts["/joint_states"] > 1000
-    assert counts["/tf_static"] == counts["/camera/camera/color/camera_info"] == 1
+    assert (counts["/tf_static"], counts["/camera/camera/color/camera_info"]) == (1, 3)
     assert 400 < np.median(image.data.view("<u2")) < 700
     status, lines, _ = weld("track", demo["bag"])
     assert (status, len(lines)) == (0, counts["/gocator/profile"])

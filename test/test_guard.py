@@ -19,7 +19,7 @@ def world(cell):
 
 @pytest.fixture
 def stroke(cell):
-    positions = np.array([cell.view, cell.view + (0.06, 0, 0, 0, 0, 0)])
+    positions = np.array([cell.home, cell.home + (0.06, 0, 0, 0, 0, 0)])
     return Trajectory(np.array([0.0, 6.0]), positions, np.zeros((2, 6)))
 
 

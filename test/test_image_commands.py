@@ -89,7 +89,7 @@ def test_segment_finds_the_seam_at_any_size_and_overwrites_nothing(weld, cell, s
     frame = world.frame()
     write_image(Path("part.png"), cv2.resize(frame.color, None, fx=scale, fy=scale))
     status, (line,), _ = weld("segment", "part.png", "--out", "out")
-    camera_from_base = np.linalg.inv(cell.robot.base_from("camera", cell.view))
+    camera_from_base = np.linalg.inv(cell.robot.base_from("camera", cell.home))
     truth = frame.camera.project(
         world.part.seam @ camera_from_base[:3, :3].T + camera_from_base[:3, 3]
     )

@@ -11,6 +11,7 @@ from weld_core.mask import SeamMask
 from weld_core.seam import Centerline
 from weld_planning.lifting import lift
 from weld_planning.survey import locate, without_table
+from weld_planning.views import View
 from weld_sim.d455 import COLOR_CAMERA as CAMERA
 
 RAYS = pixel_rays(CAMERA)
@@ -71,7 +72,7 @@ def test_too_little_depth_is_refused():
 def test_a_part_inside_the_minimum_range_is_refused(cell):
     frame = Frame(0, np.zeros((480, 848, 3), np.uint8), np.full((480, 848), 0.3), CAMERA)
     with pytest.raises(Refusal, match=r"range is 0\.34"):
-        locate(LINE, frame, LOOKING_DOWN, cell.settings)
+        locate(LINE, View(frame, LOOKING_DOWN, None), cell.settings)
 
 
 @pytest.mark.parametrize("arm_error", [-0.003, 0.003])

@@ -42,7 +42,7 @@ def test_no_seam_is_a_straight_line(seed):
 @pytest.mark.parametrize("seed", range(5))
 def test_the_real_arm_is_a_millimetre_or_two_off(cell, seed):
     rng = np.random.default_rng(seed)
-    arm, poses = real_arm(rng, cell.robot, cell.view), cell.view + rng.uniform(-0.5, 0.5, (200, 6))
+    arm, poses = real_arm(rng, cell.robot, cell.home), cell.home + rng.uniform(-0.5, 0.5, (200, 6))
     error = np.linalg.norm(arm.robot.tip(poses) - cell.robot.tip(poses), axis=1)
     assert 0.0009 < np.sqrt(np.mean(error**2)) < 0.0022
 
@@ -62,7 +62,7 @@ def test_the_real_arm_is_a_millimetre_or_two_off(cell, seed):
 )
 def test_bad_goals_are_accepted_and_then_aborted(cell, spoil, code):
     controller = World(cell, "lap", 0).controller
-    controller.send(spoil(move(cell.view)))
+    controller.send(spoil(move(cell.home)))
     assert controller.feedback().goal is Goal.ABORTED
     assert code in controller.feedback().fault
     assert controller.goals_run == 0
@@ -70,10 +70,10 @@ def test_bad_goals_are_accepted_and_then_aborted(cell, spoil, code):
 
 def test_goals_are_cubic_and_cannot_be_replaced(cell):
     world = World(cell, "lap", 0)
-    world.controller.send(move(cell.view))
+    world.controller.send(move(cell.home))
     world.clock.sleep(0.2505)
-    assert world.controller.feedback().positions == pytest.approx(cell.view + 0.05 * 0.15625)
-    world.controller.send(move(cell.view))
+    assert world.controller.feedback().positions == pytest.approx(cell.home + 0.05 * 0.15625)
+    world.controller.send(move(cell.home))
     assert "203" in world.controller.feedback().fault
 
 

@@ -137,6 +137,13 @@ def test_glare_gaps_are_bridged_and_lower_the_confidence(truth, glare):
     assert 0.8 < line.confidence < 0.99
 
 
+def test_a_wide_gap_in_a_ring_is_bridged_by_an_arc():
+    mask = cv2.circle(stroke(circle(45), 7).astype(np.uint8), (245, 150), 20, 0, cv2.FILLED)
+    (line,) = traced(mask)
+    assert line.closed
+    assert_follows(line, circle(45), across=1.5)
+
+
 def test_parallel_and_distant_seams_stay_apart():
     pieces = [[(20, 100), (150, 100)], [(170, 130), (380, 130)], [(20, 250), (120, 250)]]
     pieces.append([(250, 250), (380, 250)])

@@ -64,7 +64,8 @@ def _camera(run: Run, folder: Path) -> Entries:
         for name, image in streams.items():
             yield t, f"{_CAMERA}/{name}/image_raw", image
             yield t, f"{_CAMERA}/{name}/camera_info", messages.camera_info(t, frame.camera)
-        yield t, "/weld/mask", messages.image(t, read_labels(folder / MASK), "mono8")
+        if frame is run.camera.frames[0] and (folder / MASK).exists():
+            yield t, "/weld/mask", messages.image(t, read_labels(folder / MASK), "mono8")
 
 
 def _laser(run: Run) -> Entries:

@@ -61,7 +61,7 @@ class Run:
 def _looking_out_of_reach(cell: Cell) -> Cell:
     """A longer table, and a view of a spot on it that is 1.45 m from the robot."""
     table = Box(min_m=cell.settings.table.min_m, max_m=(2.2, *cell.settings.table.max_m[1:]))
-    changes = {"table": table, "view_deg": _FAR_VIEW_DEG}
+    changes = {"table": table, "views_deg": (_FAR_VIEW_DEG,)}
     return replace(cell, settings=cell.settings.model_copy(update=changes))
 
 

@@ -11,21 +11,20 @@ import numpy as np
 from weld_cell.devices import Devices, Window
 from weld_cell.guard import Guard, GuardStop
 from weld_cell.record import MASK, PHOTO, Listener, Record, SampleProfile, SeamRecord, rows
-from weld_core.camera import Frame
 from weld_core.cell import Cell
 from weld_core.errors import Refusal, WeldError
 from weld_core.geometry import Array
 from weld_core.image_files import write_image
 from weld_core.mask import SeamMask
 from weld_core.profile import Profile
-from weld_core.seam import Seam
+from weld_core.seam import Centerline, Seam
 from weld_core.trajectory import START_TOLERANCE_RAD
 from weld_inspection.bead_scan import inspect_bead
 from weld_planning.course import split_at_corners
 from weld_planning.motion import Motion, Pass
 from weld_planning.obstacles import obstacle_points
-from weld_planning.survey import MIN_CONFIDENCE, check_depth, locate, without_table
-from weld_planning.tracing import trace
+from weld_planning.survey import check_depth, find_seams, locate, worth_another_look
+from weld_planning.views import View, merge
 from weld_tracking.correction import Correction
 from weld_tracking.faces import find_faces
 from weld_tracking.measuring import Measurement
@@ -97,15 +96,14 @@ class Job:
     def _work(self) -> None:
         if self._cell.settings.calibration is None:
             raise Refusal("the cell file has no calibration, so the tool's poses are unknown")
-        self._go_to(self._cell.view)
-        plans = list(self._plan(*self._look()))
+        plans = list(self._plan(*self._survey()))
         if not plans:
             return
         self._ask([plan.seam for plan in plans])
         for plan in plans:
             with self._may_refuse(plan.entry):
                 self._scan_and_weld(plan)
-        self._go_to(self._cell.view)
+        self._go_to(self._cell.home)
 
     def _note(self, event: str) -> None:
         self.record.events.append((round(self.devices.clock.now(), 3), event))
@@ -125,37 +123,50 @@ class Job:
                 raise
             self._note(f"left out seam {self.record.seams.index(entry) + 1}: {refusal}")
 
-    def _look(self) -> tuple[Frame, Array]:
-        """A fresh frame, and the camera's pose when it was taken."""
+    def _look(self, pose: Array) -> View:
+        """A fresh frame from a taught view."""
+        self._go_to(pose)
         asked = self.devices.clock.now()
         frame = self.devices.camera.frame()
         if not frame.stamp >= asked:
             raise Refusal(f"the camera gave a frame that is {asked - frame.stamp:.2f} s stale")
-        write_image(self.folder / PHOTO, frame.color)
         log = self.devices.controller.joint_log(frame.stamp - 0.1, frame.stamp + 0.1)
         positions = log.at(np.array([frame.stamp]))[0]
         if np.isnan(positions).any():
             raise Refusal("there are no joint states from the time of the camera's frame")
-        return frame, self._cell.robot.base_from("camera", positions)
+        return View(
+            frame, self._cell.robot.base_from("camera", positions), self.segment(frame.color)
+        )
 
-    def _plan(self, frame: Frame, base_from_camera: Array) -> Iterator[_Plan]:
-        """Find the seams, and try all of their motion before any of it is run."""
-        settings = self._cell.settings
-        mask = self.segment(frame.color)
+    def _survey(self) -> tuple[View, list[Centerline]]:
+        """Look from the first view and, unless it shows nothing, from the others."""
+        settings, (home, *others) = self._cell.settings, self._cell.views
+        views = [self._look(home)]
+        write_image(self.folder / PHOTO, views[0].frame.color)
+        check_depth(views[0].frame, settings.camera)
+        if worth_another_look(views[0], settings):
+            self._avoid(merge(views))
+            views += map(self._look, others)
+        view = merge(views)
+        self._avoid(view)
+        mask, centerlines = find_seams(view, settings)
         write_image(self.folder / MASK, (255 * mask.probability).astype(np.uint8))
-        check_depth(frame, settings.camera)
-        mask = without_table(mask, frame.points(base_from_camera), settings.table)
-        centerlines = [line for line in trace(mask) if line.confidence >= MIN_CONFIDENCE]
         if not centerlines:
             raise Refusal("there is no seam in view")
-        cloud = obstacle_points(frame, base_from_camera, settings.table.max_m[2])
-        self.motion.planner.set_obstacles(cloud)
+        return view, centerlines
+
+    def _avoid(self, view: View) -> None:
+        table_top = self._cell.settings.table.max_m[2]
+        self.motion.planner.set_obstacles(obstacle_points(view.points, table_top))
+
+    def _plan(self, view: View, centerlines: list[Centerline]) -> Iterator[_Plan]:
+        """Try all of the seams' motion before any of it is run."""
         self._note(f"found {len(centerlines)} seam{'s' * (len(centerlines) > 1)}")
         for line in centerlines:
             entry = SeamRecord(kind=line.kind, confidence=line.confidence, pixels=rows(line.pixels))
             self.record.seams.append(entry)
             with self._may_refuse(entry):
-                seam = self.motion.best_start(locate(line, frame, base_from_camera, settings))
+                seam = self.motion.best_start(locate(line, view, self._cell.settings))
                 entry.camera_m = rows(seam.points)
                 weld = self.motion.weld(seam, self._speed)
                 yield _Plan(entry, seam, self.motion.scans(seam, weld), weld)

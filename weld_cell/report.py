@@ -15,10 +15,12 @@ from weld_core.image_files import read_labels, read_photo
 
 
 def _picture(record: Record, folder: Path) -> str | None:
-    if not (folder / MASK).exists():
+    if not (folder / PHOTO).exists():
         return None
-    lines = [np.array(seam.pixels) for seam in record.seams]
-    picture = overlay(read_photo(folder / PHOTO), read_labels(folder / MASK) / 255, lines)
+    picture = read_photo(folder / PHOTO)
+    if (folder / MASK).exists():
+        lines = [np.array(seam.pixels) for seam in record.seams]
+        picture = overlay(picture, read_labels(folder / MASK) / 255, lines)
     return base64.b64encode(cv2.imencode(".jpg", picture[..., ::-1])[1].tobytes()).decode()
 
 

@@ -33,10 +33,20 @@ class CameraModel:
         return np.column_stack([xy, np.ones(len(xy))]).reshape(*pixels.shape[:-1], 3)
 
     def project(self, points: Array) -> Array:
-        """Pixels (n, 2) of points (n, 3) in the optical frame."""
-        zero = np.zeros(3)
-        pixels, _ = cv2.projectPoints(points, zero, zero, self.matrix, np.array(self.distortion))
-        return pixels.reshape(-1, 2)
+        """Pixels (..., 2) of points (..., 3) in the optical frame.
+
+        ``cv2.projectPoints`` gives the same, but its Jacobian makes it too slow for whole images.
+        """
+        k1, k2, p1, p2, k3, k4, k5, k6 = (*self.distortion, *[0.0] * (8 - len(self.distortion)))
+        x, y = points[..., 0] / points[..., 2], points[..., 1] / points[..., 2]
+        r2 = x * x + y * y
+        gain = (1 + r2 * (k1 + r2 * (k2 + r2 * k3))) / (1 + r2 * (k4 + r2 * (k5 + r2 * k6)))
+        u = x * gain + 2 * p1 * x * y + p2 * (r2 + 2 * x * x)
+        v = y * gain + 2 * p2 * x * y + p1 * (r2 + 2 * y * y)
+        # Far outside the image the polynomial folds back into it.
+        return np.where(
+            r2[..., None] < 4, np.stack([self.fx * u + self.cx, self.fy * v + self.cy], -1), -1e4
+        )
 
 
 @lru_cache(maxsize=1)

@@ -48,10 +48,11 @@ class Calibration(_Section):
 
 
 class CameraSettings(_Section):
-    """The distances at which depth can be trusted."""
+    """Where depth can be trusted, and the shortest seam that is believed."""
 
     min_range_m: PositiveFloat
     max_range_m: PositiveFloat
+    min_seam_mm: PositiveFloat
 
 
 class LaserSettings(_Section):
@@ -99,7 +100,7 @@ class Settings(_Section):
     laser: LaserSettings
     table: Box
     fixtures: tuple[Box, ...]
-    view_deg: tuple[float, ...]
+    views_deg: Annotated[tuple[tuple[float, ...], ...], Field(min_length=1)]
     procedure: Procedure
 
 
@@ -125,12 +126,17 @@ class Cell:
                 {name: pose(m.xyz_m, np.radians(m.rpy_deg)) for name, m in mounts.items()}
             )
         lower, upper, _ = np.degrees(robot.limits)
-        view = np.array(settings.view_deg)
-        if view.shape != lower.shape or (view < lower).any() or (view > upper).any():
-            raise BadInput(f"view_deg must lie between {lower.round()} and {upper.round()}")
+        for view in map(np.array, settings.views_deg):
+            if view.shape != lower.shape or (view < lower).any() or (view > upper).any():
+                raise BadInput(f"views_deg must lie between {lower.round()} and {upper.round()}")
         return cls(settings, robot)
 
     @property
-    def view(self) -> Array:
-        """The taught view's joint positions, in radians."""
-        return np.radians(self.settings.view_deg)
+    def views(self) -> Array:
+        """The taught views' joint positions, in radians."""
+        return np.radians(self.settings.views_deg)
+
+    @property
+    def home(self) -> Array:
+        """The first view, at which jobs start and end."""
+        return self.views[0]

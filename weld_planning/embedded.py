@@ -29,7 +29,7 @@ class EmbeddedPlanner:
     """A `Planner` for one cell."""
 
     def __init__(self, cell: Cell) -> None:
-        self._robot, self._view, self._clearance = cell.robot, cell.view, Clearance(cell)
+        self._robot, self._home, self._clearance = cell.robot, cell.home, Clearance(cell)
         self._swing_height = cell.settings.table.max_m[2] + 0.3
         self._axes = np.array([joint.axis for joint in cell.robot.joints])
 
@@ -101,7 +101,7 @@ class EmbeddedPlanner:
         up, down = self._raised(start), self._raised(goal)
         with suppress(Unreachable):
             return self._checked(start, up, down, goal)
-        return self._checked(start, up, self._view, down, goal)
+        return self._checked(start, up, self._home, down, goal)
 
     def _raised(self, positions: Array) -> Array:
         """The same tool pose, high enough for the laser's head to swing round, if in reach."""

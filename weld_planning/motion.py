@@ -71,7 +71,7 @@ class Motion:
             turned = np.arccos(np.cos(roll - like.roll) if like else abs(np.cos(roll)))
             cost = round((turn - sweep) / 2 + turned, 3)
             options.append(_Option(cost, rank, roll, torch_poses(course, roll, sweep)))
-        seed = like.work.positions[0] if like else self.cell.view
+        seed = like.work.positions[0] if like else self.cell.home
         return self._best(options, seed, Feed.at_speed(course.length, speed), _WELD_ACCURACY)
 
     def scans(self, seam: Seam, weld: Pass) -> list[list[Pass]]:
@@ -108,7 +108,7 @@ class Motion:
         poses, off_center = torch_poses(course, 0, np.inf)(shares * course.length), {}
         for share, pose in zip(shares, poses, strict=True):
             with suppress(Unreachable):
-                positions = self.planner.follow(pose[None], self.cell.view)[0]
+                positions = self.planner.follow(pose[None], self.cell.home)[0]
                 off_center[share] = abs(positions - (lower + upper) / 2)[-1]
         half_way = min(off_center, key=off_center.__getitem__, default=0.5)
         return seam.starting_at(round((half_way + 0.5) % 1 * (len(seam.points) - 1)))

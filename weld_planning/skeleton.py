@@ -11,10 +11,10 @@ import numpy as np
 from skimage.morphology import skeletonize
 
 from weld_core.curves import arclength, meeting_point, resample, turn_angles
-from weld_core.geometry import Array, unit
+from weld_core.geometry import Array, dot, unit
 
 _STEPS = [(1, 0), (0, 1), (-1, 0), (0, -1), (1, 1), (-1, 1), (-1, -1), (1, -1)]
-_STRAIGHT_ON, _ROUND_A_CORNER = np.radians([25, 115])
+_CURVED, _STRAIGHT_ON, _ROUND_A_CORNER = np.radians([10, 25, 115])
 
 
 def _neighbours(skeleton: Array) -> Array:
@@ -67,26 +67,49 @@ def _pieces(binary: Array) -> tuple[list[Array], float]:
 
 
 def _last_stretch(path: Array, stroke: float) -> Array:
-    """Two points that show where a path is heading, leaving out the hook at its very end."""
+    """Three points that show how a path bends and where it heads, without the hook at its end."""
     hook = min(int(stroke / 2), len(path) // 4)
-    return path[[max(len(path) - 1 - hook - int(2.5 * stroke), 0), -1 - hook]]
+    return path[np.maximum(len(path) - 1 - hook - int(2.5 * stroke) * np.array([3, 1, 0]), 0)]
+
+
+def _is_curved(stretch: Array) -> bool:
+    before, last = np.diff(stretch, axis=0)
+    return bool(before.any() and turn_angles(before, last) > _CURVED)
+
+
+def _arc(a: Array, b: Array, tolerance: float) -> Array | None:
+    """Points from the end of one stretch to the end of the other, if one circle runs through both."""
+    points = np.vstack([a, b])
+    basis = np.column_stack([2 * points, np.ones(len(points))])
+    center = np.linalg.lstsq(basis, dot(points, points), rcond=None)[0][:2]
+    spokes = (points - center) @ (1, 1j)
+    into, across, onward = np.angle(spokes[[2, 5, 4]] / spokes[[1, 2, 5]])
+    if np.ptp(np.abs(spokes)) > 2 * tolerance or min(into * across, onward * across) <= 0:
+        return None
+    arc = np.abs(spokes).mean() * np.exp(
+        1j * (np.angle(spokes[2]) + across * np.linspace(0, 1, 16)[1:-1])
+    )
+    return center + np.column_stack([arc.real, arc.imag])
 
 
 def _link(stroke: float, a: Array, b: Array, max_gap: float) -> tuple[float, Array] | None:
-    """The cost of running on from stretch ``a`` into ``b`` backward, and any corner between."""
-    chord = b[1] - a[1]
+    """The cost of running on from stretch ``a`` into ``b`` backward, and the points between."""
+    chord = b[-1] - a[-1]
     gap = float(np.linalg.norm(chord))
-    if not 0 < gap <= max(max_gap, 4 * stroke):
+    if not 0 < gap <= max(max_gap, 4 * stroke) + 2 * stroke:  # thinning pulls both ends back
         return None
-    bends = turn_angles(np.array([a[1] - a[0], b[0] - b[1]]), chord)
+    bends = turn_angles(np.array([a[-1] - a[-2], b[-2] - b[-1]]), chord)
     cost = float(bends.sum()) + gap / (20 * stroke)
-    at_junction = gap < 3 * stroke and bends.max() < _ROUND_A_CORNER / 2
-    if at_junction or bends.max() < _STRAIGHT_ON + np.arctan(stroke / 2 / gap):
+    if gap < 3 * stroke and bends.max() < _ROUND_A_CORNER / 2:  # across a junction
+        return cost, np.empty((0, 2))
+    if _is_curved(a) and _is_curved(b) and (arc := _arc(a, b, stroke / 2)) is not None:
+        return gap / (20 * stroke), arc
+    if bends.max() < _STRAIGHT_ON + np.arctan(stroke / 2 / gap):
         return cost, np.empty((0, 2))
     if bends.sum() > _ROUND_A_CORNER or gap > max(0.75 * max_gap, 4 * stroke):
         return None
     corner = meeting_point(a, b[::-1])
-    ahead = [float((corner - end[1]) @ unit(end[1] - end[0])) for end in (a, b)]
+    ahead = [float((corner - end[-1]) @ unit(end[-1] - end[-2])) for end in (a, b)]
     return (cost, corner[None]) if 0 <= min(ahead) <= max(ahead) < 1.5 * gap else None
 
 
@@ -110,12 +133,12 @@ def skeleton_paths(binary: Array, *, max_gap: float) -> tuple[list[Array], float
     for a, b in combinations(range(len(ends)), 2):
         lengths = len(pieces[a // 2]), len(pieces[b // 2])
         if link := _link(stroke, ends[a], ends[b], min(max_gap, sum(lengths))):
-            cost, corner = link
-            links.append((cost + 2 * stroke / min(lengths), corner, a, b))  # stubs come last
+            cost, between = link
+            links.append((cost + 2 * stroke / min(lengths), between, a, b))  # stubs come last
     partners: dict[int, tuple[int, Array]] = {}
-    for _, corner, a, b in sorted(links, key=lambda link: link[0]):
+    for _, between, a, b in sorted(links, key=lambda link: link[0]):
         if a not in partners and b not in partners:
-            partners |= {a: (b, corner), b: (a, corner)}
+            partners |= {a: (b, between), b: (a, between[::-1])}
 
     paths, done = [], set()
     for first in sorted(range(len(ends)), key=lambda end: end in partners):
@@ -125,8 +148,8 @@ def skeleton_paths(binary: Array, *, max_gap: float) -> tuple[list[Array], float
             parts.append(pieces[end // 2][:: -1 if end % 2 else 1])
             if end ^ 1 not in partners:
                 break
-            end, corner = partners[end ^ 1]
-            parts.append(corner)
+            end, between = partners[end ^ 1]
+            parts.append(between)
         if parts:
             loop = [parts[0][:1]] if first in partners else []
             paths.append(resample(np.concatenate(parts + loop), 1.0))

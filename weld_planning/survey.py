@@ -11,7 +11,10 @@ from weld_core.errors import Refusal
 from weld_core.geometry import Array, robust_plane
 from weld_core.mask import SeamMask
 from weld_core.seam import Centerline, Seam
+from weld_planning.creases import with_creases
 from weld_planning.lifting import lift
+from weld_planning.tracing import trace
+from weld_planning.views import View
 
 MIN_THICKNESS_M = 0.0015
 """A surface that is no higher than this above the table is taken for the table."""
@@ -19,6 +22,7 @@ MIN_THICKNESS_M = 0.0015
 MIN_CONFIDENCE = 0.7
 """A job does not offer a centerline whose mean probability is lower."""
 
+_FAINT = 0.2
 _ARM_ERROR = 0.005
 _MIN_DEPTH_SHARE = 0.2
 _MIN_TABLE_SHARE = 0.1
@@ -56,13 +60,29 @@ def without_table(mask: SeamMask, points: Array, table: Box) -> SeamMask:
     return replace(mask, probability=mask.probability * (1 - beside))
 
 
-def locate(line: Centerline, frame: Frame, base_from_camera: Array, settings: Settings) -> Seam:
+def worth_another_look(view: View, settings: Settings) -> bool:
+    """Whether a view shows even a faint trace of a seam."""
+    mask = without_table(view.mask, view.points, settings.table)
+    return bool(trace(SeamMask(np.minimum(mask.probability * 0.5 / _FAINT, 1))))
+
+
+def find_seams(view: View, settings: Settings) -> tuple[SeamMask, list[Centerline]]:
+    """The mask as depth amends it, and those of its centerlines that are sure and long enough."""
+    frame = view.frame
+    mask = with_creases(view.mask, frame.depth, frame.camera)
+    mask = without_table(mask, view.points, settings.table)
+    least_px = settings.camera.min_seam_mm / 1000 * frame.camera.fx / np.nanmedian(frame.depth)
+    lines = [line for line in trace(mask) if len(line.pixels) >= least_px]
+    return mask, [line for line in lines if line.confidence >= MIN_CONFIDENCE]
+
+
+def locate(line: Centerline, view: View, settings: Settings) -> Seam:
     """Lift a centerline, and refuse it if it lies where depth cannot be trusted."""
-    seam, camera = lift(line, frame.depth, frame.camera), settings.camera
+    seam, camera = lift(line, view.frame.depth, view.frame.camera), settings.camera
     near, far = seam.points[:, 2].min(), seam.points[:, 2].max()
     if not camera.min_range_m <= near <= far <= camera.max_range_m:
         raise Refusal(
             f"the seam is {near:.2f} to {far:.2f} m from the camera, whose range is "
             f"{camera.min_range_m:g} to {camera.max_range_m:g} m"
         )
-    return seam.transformed(base_from_camera)
+    return seam.transformed(view.base_from_camera)

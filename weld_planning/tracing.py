@@ -41,7 +41,7 @@ def _centered(probability: Array, path: Array, stroke: float, *, closed: bool) -
     """Move a path to the mask's centroid across it, where the mask has its usual width."""
     scale = max(stroke, 6.0)
     on_mask = _look_up(probability, path) > 0.25
-    path = smooth(path, scale, weights=on_mask + 1e-6, closed=closed)
+    path = smooth(path, scale, weights=on_mask + 0.01, closed=closed)
     offsets, across = np.linspace(-stroke, stroke, 25), sideways(path)
     cuts = _look_up(probability, path[:, None] + offsets[:, None] * across[:, None])
     mass = cuts.sum(axis=1) + 1e-9
@@ -94,12 +94,13 @@ def trace(mask: SeamMask) -> list[Centerline]:
     paths, stroke = skeleton_paths(
         (probability > 0.5).astype(np.uint8), max_gap=MAX_GAP_SHARE * max(probability.shape)
     )
+    sure = np.clip(2.5 * probability - 0.75, 0, 1)  # without the haze that lies over glare
     centerlines = []
     for path in sorted(paths, key=len, reverse=True):
         if len(path) + stroke < max(_MIN_LENGTH_PX, _MIN_LENGTH_STROKES * stroke):
             break
         forward = path if path[0].sum() <= path[-1].sum() else path[::-1]
-        legs = [resample(leg, 1.0) for leg in _legs(probability, forward, stroke)]
+        legs = [resample(leg, 1.0) for leg in _legs(sure, forward, stroke)]
         pixels = np.clip(chain(legs), -0.5, np.array(probability.shape[::-1]) - 0.5)
         if np.array_equal(path[0], path[-1]):
             pixels[-1] = pixels[0]

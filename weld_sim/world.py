@@ -33,7 +33,7 @@ class World:
         # Separate streams keep a seed's part and picture the same whichever arm is used.
         streams = np.random.default_rng([seed, [*PARTS, part].index(part)]).spawn(5)
         layout, arm, controller, self._camera_rng, self._laser_rng = streams
-        base_from_camera = cell.robot.base_from("camera", cell.view)
+        base_from_camera = cell.robot.base_from("camera", cell.home)
         eye, gaze = base_from_camera[:3, 3], base_from_camera[:3, 2]
         self._spot = eye + gaze * (cell.settings.table.max_m[2] - eye[2]) / gaze[2]
 
@@ -43,8 +43,8 @@ class World:
         self._laser = Gocator.draw(layout, cell.settings.laser)
         self._profile_period = 1000 * SPACING_M / cell.settings.laser.scan_speed_mm_s
         self.clock = SimClock()
-        true_arm = Arm(cell.robot) if ideal_arm else real_arm(arm, cell.robot, cell.view)
-        self.controller = SimController(controller, self.clock, true_arm, cell.view)
+        true_arm = Arm(cell.robot) if ideal_arm else real_arm(arm, cell.robot, cell.home)
+        self.controller = SimController(controller, self.clock, true_arm, cell.home)
 
     def frame(self) -> Frame:
         """Wait for the camera's next frame."""

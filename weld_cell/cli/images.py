@@ -11,7 +11,6 @@ from weld_cell.overlay import overlay
 from weld_core.camera import CameraModel
 from weld_core.curves import arclength
 from weld_core.errors import BadInput, Refusal
-from weld_core.files import reading
 from weld_core.geometry import Array
 from weld_core.image_files import (
     read_camera_info,
@@ -23,6 +22,7 @@ from weld_core.image_files import (
 from weld_core.mask import SeamMask
 from weld_core.seam import Centerline
 from weld_perception.centerline_scores import precision_and_recall, read_centerlines
+from weld_planning.creases import with_creases
 from weld_planning.lifting import lift
 from weld_planning.tracing import trace
 
@@ -76,19 +76,33 @@ def _table_row(path: Path, seam: Row) -> Row:
     }
 
 
+def _save(out: Path, name: str, photo: Array, mask: SeamMask, lines: list[Centerline]) -> None:
+    mask_file, overlay_file = out / f"{name}_mask.png", out / f"{name}_overlay.png"
+    if mask_file.exists() or overlay_file.exists():
+        raise BadInput(f"{out} already has results for {name}; name a new folder")
+    out.mkdir(parents=True, exist_ok=True)
+    write_image(mask_file, 255 * (mask.probability > 0.5).astype(np.uint8))
+    write_image(overlay_file, overlay(photo, mask.probability, [line.pixels for line in lines]))
+
+
 def _each_file(
-    args: Namespace, output: Output, find: Callable[[Path], tuple[SeamMask, list[Centerline]]]
+    args: Namespace, output: Output, read: Callable[[Path], tuple[Array | None, SeamMask]]
 ) -> int:
     """Print the seams of every file that can be read, and return the worst exit status."""
     depth, status = _depth(args), 0
     for path in args.files:
         try:
-            mask, lines = find(path)
-            if depth is not None and depth[0].shape != mask.probability.shape:
-                raise BadInput(
-                    f"{path} is {_size(mask.probability)}, but the depth is {_size(depth[0])}; "
-                    "align depth to colour"
-                )
+            photo, mask = read(path)
+            if depth is not None:
+                if depth[0].shape != mask.probability.shape:
+                    raise BadInput(
+                        f"{path} is {_size(mask.probability)}, but the depth is "
+                        f"{_size(depth[0])}; align depth to colour"
+                    )
+                mask = with_creases(mask, *depth)
+            lines = trace(mask)
+            if photo is not None and args.out is not None:
+                _save(args.out, path.stem, photo, mask, lines)
         except BadInput as error:
             output.problem(str(error))
             status = 2
@@ -105,12 +119,7 @@ def _each_file(
 
 def trace_masks(args: Namespace, output: Output) -> int:
     """Trace mask files."""
-
-    def find(path: Path) -> tuple[SeamMask, list[Centerline]]:
-        mask = SeamMask(read_mask(path))
-        return mask, trace(mask)
-
-    return _each_file(args, output, find)
+    return _each_file(args, output, lambda path: (None, SeamMask(read_mask(path))))
 
 
 def segment(args: Namespace, output: Output) -> int:
@@ -118,27 +127,7 @@ def segment(args: Namespace, output: Output) -> int:
     from weld_perception.segmenter import Segmenter  # `weld trace` need not load the runtime
 
     segmenter = Segmenter(args.model)
-    if args.out is not None:
-        with reading(args.out):
-            args.out.mkdir(parents=True, exist_ok=True)
-
-    def find(path: Path) -> tuple[SeamMask, list[Centerline]]:
-        photo = read_photo(path)
-        mask = segmenter(photo)
-        lines = trace(mask)
-        if args.out is not None:
-            mask_file, overlay_file = (
-                args.out / f"{path.stem}_{n}.png" for n in ("mask", "overlay")
-            )
-            if mask_file.exists() or overlay_file.exists():
-                raise BadInput(f"{args.out} already has results for {path.stem}; name a new folder")
-            write_image(mask_file, 255 * (mask.probability > 0.5).astype(np.uint8))
-            write_image(
-                overlay_file, overlay(photo, mask.probability, [line.pixels for line in lines])
-            )
-        return mask, lines
-
-    return _each_file(args, output, find)
+    return _each_file(args, output, lambda path: (photo := read_photo(path), segmenter(photo)))
 
 
 def evaluate(args: Namespace, output: Output) -> None:

@@ -12,6 +12,7 @@ calibration: null
 camera:
   min_range_m: 0.34
   max_range_m: 1.5
+  min_seam_mm: 50
 
 laser:
   width_mm: 20
@@ -25,8 +26,11 @@ table:
 
 fixtures: []
 
-# The taught view: the camera looks at (0.75, 0, 0) from 0.5 m, leaning 27 degrees toward -y.
-view_deg: [-24.8, 27.1, 98.7, 34.3, -61.2, 100.6]
+# The taught views all look at (0.75, 0, 0). Jobs start at the first, which must see every seam.
+views_deg:
+  - [-24.8, 27.1, 98.7, 34.3, -61.2, 100.6]  # from 0.5 m, leaning 27 degrees toward -y
+  - [-2.5, 12.7, 74.5, 63.3, -63.0, 47.8]  # from 0.45 m, on the robot's side
+  - [-6.6, 43.5, 127.0, 49.8, -90.8, 107.2]  # from 0.46 m, on the far side
 
 procedure:
   speed_mm_s: 8

@@ -1,0 +1,108 @@
+"""Straight fillets and outside corners, placed by depth where the network suspects a seam.
+
+Two faces of one steel can look alike, or mirror each other, so that colour gives only a haze
+around their joint. In depth they are two planes, and the joint is where those meet.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import combinations
+
+import cv2
+import numpy as np
+
+from weld_core.camera import CameraModel, pixel_rays
+from weld_core.geometry import Array, dot, unit
+from weld_core.mask import SeamMask
+
+_SUSPICION = 0.1
+_SURROUNDINGS_PX = 61
+_FLATNESS = 0.0015
+_MAX_PLANES = 6
+_MIN_POINTS = 100
+_MAX_COSINE = np.cos(np.radians(60))
+_FACE_WIDTH = 0.025
+_MIN_LENGTH = 0.05
+_STROKE_PX = 6
+
+
+@dataclass(frozen=True)
+class _Plane:
+    points: Array
+    center: Array
+    normal: Array
+
+
+def _planes(points: Array) -> Iterator[_Plane]:
+    """The largest planes among the points, by RANSAC, with normals toward the camera."""
+    rng = np.random.default_rng(0)
+    for _ in range(_MAX_PLANES):
+        if len(points) < _MIN_POINTS:
+            return
+        triples = points[np.array([rng.choice(len(points), 3, replace=False) for _ in range(200)])]
+        normals = np.cross(triples[:, 1] - triples[:, 0], triples[:, 2] - triples[:, 0])
+        miss = np.abs(points[:: len(points) // 2000 + 1] @ normals.T - dot(normals, triples[:, 0]))
+        best = (miss < _FLATNESS * np.linalg.norm(normals, axis=1)).sum(axis=0).argmax()
+        on = np.abs((points - triples[best, 0]) @ normals[best]) <= _FLATNESS * np.linalg.norm(
+            normals[best]
+        )
+        for _ in range(3):
+            center = points[on].mean(axis=0)
+            normal = np.linalg.eigh(np.cov(points[on].T))[1][:, 0]
+            on = np.abs((points - center) @ normal) < _FLATNESS
+        if on.sum() >= _MIN_POINTS:
+            yield _Plane(points[on], center, -np.sign(normal @ center) * normal)
+        points = points[~on]
+
+
+def _crease(a: _Plane, b: _Plane) -> tuple[str, Array] | None:
+    """The kind and the two ends of the joint between two faces, if both are wide and reach it."""
+    if abs(a.normal @ b.normal) > _MAX_COSINE:
+        return None
+    along = unit(np.cross(a.normal, b.normal))
+    origin = np.linalg.solve(
+        [a.normal, b.normal, along], [a.normal @ a.center, b.normal @ b.center, along @ a.center]
+    )
+    spans, touching = [], []
+    for face in (a, b):
+        s, out = ((face.points - origin) @ axis for axis in (along, np.cross(face.normal, along)))
+        out = out * np.sign(np.median(out))
+        beside = (out > 0.003) & (out < 2 * _FACE_WIDTH)
+        if (out[beside] > _FACE_WIDTH).sum() < _MIN_POINTS / 5:
+            return None
+        spans.append(np.percentile(s[beside], [0.5, 99.5]))
+        touching.append(s[beside & (out < _FACE_WIDTH / 2)])
+    first, last = max(span[0] for span in spans), min(span[1] for span in spans)
+    if last - first < _MIN_LENGTH:
+        return None
+    if any(np.mean(np.histogram(s, 20, (first, last))[0] > 0) < 0.3 for s in touching):
+        return None
+    hollow = (b.center - origin) @ a.normal > 0
+    return "fillet" if hollow else "corner", origin + np.array([[first], [last]]) * along
+
+
+def with_creases(mask: SeamMask, depth: Array, camera: CameraModel) -> SeamMask:
+    """The mask, with each crease that it suspects drawn in as certain and its haze cleared."""
+    if mask.kind_index is None or not {"fillet", "corner"} <= set(mask.kinds):
+        return mask
+    probability, kind_index = mask.probability.copy(), mask.kind_index.copy()
+    angled = np.isin(kind_index, [mask.kinds.index(kind) for kind in ("fillet", "corner")])
+    suspected = cv2.dilate((probability > _SUSPICION).astype(np.uint8), np.ones((9, 9)))
+    count, regions = cv2.connectedComponents(
+        cv2.dilate(suspected, np.ones((_SURROUNDINGS_PX,) * 2))
+    )
+    points, regions = (pixel_rays(camera) * depth[..., None])[::2], regions * np.isfinite(depth)
+
+    def stroke(ends: Array, width: int) -> Array:
+        pixels = np.round(16 * camera.project(ends)).astype(np.int32)
+        return cv2.polylines(np.zeros_like(suspected), [pixels], False, (1,), width, shift=4) > 0
+
+    faces = (_planes(points[regions[::2] == region]) for region in range(1, count))
+    creases = filter(None, (_crease(*pair) for each in faces for pair in combinations(each, 2)))
+    kept = [(kind, ends) for kind, ends in creases if suspected[stroke(ends, 1)].mean() > 0.3]
+    for _, ends in kept:
+        probability[stroke(ends, _SURROUNDINGS_PX) & angled | stroke(ends, 5 * _STROKE_PX)] = 0
+    for kind, ends in kept:
+        line = stroke(ends, _STROKE_PX)
+        probability[line], kind_index[line] = 1, mask.kinds.index(kind)
+    return SeamMask(probability, mask.kinds, kind_index)
