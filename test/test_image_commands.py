@@ -35,7 +35,7 @@ def mask(weld):
 def test_points_are_in_metres_in_the_optical_frame(weld, mask):
     status, (line,), _ = weld("trace", "mask.png", *WITH_DEPTH)
     (seam,) = line["seams"]
-    assert (status, seam["closed"], seam["kind"]) == (0, False, "unknown")
+    assert (status, seam["closed"], seam["kind"]) == (0, False, "butt")
     assert np.array(seam["pixels"])[[0, -1]] == pytest.approx(
         np.array([(60, 100), (260, 100)]), abs=0.7
     )

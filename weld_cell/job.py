@@ -167,7 +167,7 @@ class Job:
             self.record.seams.append(entry)
             with self._may_refuse(entry):
                 seam = self.motion.best_start(locate(line, view, self._cell.settings))
-                entry.camera_m = rows(seam.points)
+                entry.kind, entry.camera_m = seam.kind, rows(seam.points)
                 weld = self.motion.weld(seam, self._speed)
                 yield _Plan(entry, seam, self.motion.scans(seam, weld), weld)
 

@@ -86,6 +86,7 @@ class Procedure(_Section):
     """How seams are welded, and which may be."""
 
     speed_mm_s: Annotated[float, Field(ge=WELD_SPEED_MM_S[0], le=WELD_SPEED_MM_S[1])]
+    max_lean_deg: Annotated[float, Field(ge=0, le=20)]
     max_gap_mm: PositiveFloat
     max_bridge_mm: Annotated[float, Field(gt=0, le=50)]
 

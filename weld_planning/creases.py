@@ -99,7 +99,13 @@ def with_creases(mask: SeamMask, depth: Array, camera: CameraModel) -> SeamMask:
 
     faces = (_planes(points[regions[::2] == region]) for region in range(1, count))
     creases = filter(None, (_crease(*pair) for each in faces for pair in combinations(each, 2)))
-    kept = [(kind, ends) for kind, ends in creases if suspected[stroke(ends, 1)].mean() > 0.3]
+    kept: list[tuple[str, Array]] = []
+    for kind, ends in creases:
+        # The largest planes come first; what is left over of them gives echoes of their crease.
+        line = stroke(ends, 1)
+        echo = any(stroke(other, 5 * _STROKE_PX)[line].mean() > 0.3 for _, other in kept)
+        if line.any() and suspected[line].mean() > 0.3 and not echo:
+            kept.append((kind, ends))
     for _, ends in kept:
         probability[stroke(ends, _SURROUNDINGS_PX) & angled | stroke(ends, 5 * _STROKE_PX)] = 0
     for kind, ends in kept:

@@ -30,7 +30,7 @@ class EmbeddedPlanner:
 
     def __init__(self, cell: Cell) -> None:
         self._robot, self._home, self._clearance = cell.robot, cell.home, Clearance(cell)
-        self._swing_height = cell.settings.table.max_m[2] + 0.3
+        self._swing_heights = cell.settings.table.max_m[2] + np.array([0.34, 0.26, 0.18])
         self._axes = np.array([joint.axis for joint in cell.robot.joints])
 
     def set_obstacles(self, points: Array) -> None:
@@ -105,11 +105,13 @@ class EmbeddedPlanner:
 
     def _raised(self, positions: Array) -> Array:
         """The same tool pose, high enough for the laser's head to swing round, if in reach."""
-        target = self._robot.base_from("tcp", positions[None])
-        target[:, 2, 3] = np.maximum(target[:, 2, 3], self._swing_height)
-        raised, solved = self._solve(target, positions[None], 1e-4)
+        targets = self._robot.base_from("tcp", np.tile(positions, (3, 1)))
+        targets[:, 2, 3] = np.maximum(targets[:, 2, 3], self._swing_heights)
+        raised, solved = self._solve(targets, np.tile(positions, (3, 1)), 1e-4)
         lower, upper, _ = self._robot.limits
-        return raised[0] if solved[0] and ((lower < raised) & (raised < upper)).all() else positions
+        return next(
+            iter(raised[solved & ((lower < raised) & (raised < upper)).all(axis=1)]), positions
+        )
 
     def _checked(self, *waypoints: Array) -> Array:
         for start, goal in pairwise(waypoints):

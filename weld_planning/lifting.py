@@ -5,6 +5,9 @@ plane's inverse depth is linear in the image: so a line is fitted across each pl
 point, smoothed along the seam, and carried in to the centerline.
 """
 
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
@@ -17,10 +20,11 @@ from weld_core.geometry import Array, dot, reject, robust_plane, unit
 from weld_core.seam import Centerline, Seam
 from weld_planning.tracing import sideways
 
-_BAND_M = (0.0045, 0.014)  # clear of a groove's mouth and of the stereo blur
+_BAND_M = (0.0045, 0.014)  # clear of the stereo blur
 _SMOOTHING_M = 0.012
 _MIN_SUPPORT = 0.2
 _FLUSH = np.cos(np.radians(30))
+_GROOVE_DIP_M = 0.0015
 _LAP_STEP_M = 0.0018
 
 
@@ -54,51 +58,89 @@ def _plate(
     return np.column_stack([edges[:, 0] - slope * offsets[0], slope])
 
 
-def _lift_leg(
-    pixels: Array, kind: str, depth: Array, camera: CameraModel, distance: float
-) -> tuple[Array, Array]:
+@dataclass(frozen=True)
+class _Plates:
+    """The surfaces on both sides of a leg, each as `_plate` gives it."""
+
+    pixels: Array
+    camera: CameraModel
+    sides: list[Array]
+    scale: float
+
+    def on(self, side: int, offset: Array | float = 0.0) -> Array:
+        """Points on one surface, ``offset`` pixels from the centerline."""
+        rays = self.camera.rays(self.pixels + np.reshape(offset, (-1, 1)) * sideways(self.pixels))
+        return rays / (self.sides[side][:, 0] + self.sides[side][:, 1] * offset)[:, None]
+
+    @cached_property
+    def outward(self) -> list[Array]:
+        """For each surface, unit vectors along it and square to the seam, away from the seam."""
+        return [unit(reject(self.on(s, 2.0 * s - 1) - self.on(s), self._along)) for s in (0, 1)]
+
+    @cached_property
+    def _along(self) -> Array:
+        closed, weights = np.array_equal(self.pixels[0], self.pixels[-1]), np.ones(len(self.pixels))
+        return tangents(smooth(self.on(0) + self.on(1), self.scale, weights=weights, closed=closed))
+
+    @property
+    def normals(self) -> Array:
+        """Half way between the surfaces' normals, on the camera's side."""
+        facing = [np.cross(self._along, direction) for direction in self.outward]
+        return unit(sum(-np.sign(dot(n, self.on(0)))[:, None] * n for n in facing))
+
+    @property
+    def flush(self) -> bool:
+        """Whether the surfaces are about parallel."""
+        return bool(np.median(-dot(*self.outward)) > _FLUSH)
+
+
+def _groove(plates: _Plates, depth: Array, offsets: Array) -> Array | None:
+    """The bottom of a valley between flush plates, as far down as the camera resolves it."""
+    across = sideways(plates.pixels)[:, None]
+    measured = _depth_at(depth, plates.pixels[:, None] + offsets[:, None] * across)
+    lower = np.minimum(*(side[:, :1] + side[:, 1:] * offsets for side in plates.sides))
+    dips = np.ma.median(np.ma.masked_invalid(measured - 1 / lower), axis=0).filled(0)
+    if not plates.flush or dips.max() < _GROOVE_DIP_M:
+        return None
+    top = (plates.on(0, offsets[dips.argmax()]) + plates.on(1, offsets[dips.argmax()])) / 2
+    return top * (1 + dips.max() / top[:, 2:])
+
+
+def _lift_leg(pixels: Array, hint: str, depth: Array, camera: CameraModel, distance: float) -> Seam:
+    """Lift a smooth stretch. Its kind comes from depth; ``hint`` is the network's opinion."""
     closed, px_per_m = np.array_equal(pixels[0], pixels[-1]), camera.fx / distance
     band, scale = np.linspace(*_BAND_M, 12) * px_per_m, _SMOOTHING_M * px_per_m
 
-    def plate_on(side: int) -> Array:
-        try:
-            return _plate(depth, pixels, side * band, distance, scale, closed=closed)
-        except Refusal:
-            if kind not in ("butt", "v_groove", "lap"):
-                raise
-            # These plates face the camera, so they are wide enough to look past the glare.
-            return _plate(depth, pixels, 3 * side * band, distance, scale, closed=closed)
+    def fit(offsets: Array) -> _Plates:
+        sides = [
+            _plate(depth, pixels, s * offsets, distance, scale, closed=closed) for s in (-1, 1)
+        ]
+        return _Plates(pixels, camera, sides, scale)
 
-    plates = [plate_on(-1), plate_on(1)]
-    across = sideways(pixels)
+    if hint != "butt":
+        with suppress(Refusal):
+            beyond = fit(band + band[0])  # clear of a groove's mouth, wherever in it the line runs
+            if (bottom := _groove(beyond, depth, np.linspace(-band[0], band[0], 11))) is not None:
+                return Seam(bottom, beyond.normals, "v_groove")
+    try:
+        plates = fit(band)
+    except Refusal:
+        if hint in ("fillet", "corner"):
+            raise
+        plates = fit(3 * band)  # these plates face the camera, so one can look past the glare
 
-    def on(plate: Array, offset: Array | float) -> Array:
-        rays = camera.rays(pixels + np.reshape(offset, (-1, 1)) * across)
-        return rays / (plate[:, 0] + plate[:, 1] * offset)[:, None]
-
-    feet = [on(plate, 0.0) for plate in plates]
-    along = tangents(smooth(feet[0] + feet[1], scale, weights=np.ones(len(pixels)), closed=closed))
-    outward = [
-        unit(reject(on(plate, side * band[0]) - foot, along))
-        for plate, foot, side in zip(plates, feet, (-1, 1), strict=True)
-    ]
-    facing = [np.cross(along, direction) for direction in outward]
-    normals = unit(sum(-np.sign(dot(n, feet[0]))[:, None] * n for n in facing))
-
-    if np.median(-dot(*outward)) < _FLUSH:  # the seam is where two planes meet
-        apart = plates[0] - plates[1]
+    normals = plates.normals
+    if not plates.flush:  # the seam is where two planes meet
+        apart = plates.sides[0] - plates.sides[1]
         shift = np.clip(-apart[:, 0] / apart[:, 1], -band[0], band[0])
-        squarer = min(plates, key=lambda plate: np.abs(plate[:, 1]).mean())
-        return on(squarer, shift), normals
-    step = float(np.median(dot(feet[1] - feet[0], normals)))
-    if abs(step) > _LAP_STEP_M and kind not in ("butt", "v_groove"):
+        squarer = int(np.argmin([np.abs(side[:, 1]).mean() for side in plates.sides]))
+        hollow = np.median(dot(plates.outward[0], normals)) > 0
+        return Seam(plates.on(squarer, shift), normals, "fillet" if hollow else "corner")
+    step = float(np.median(dot(plates.on(1) - plates.on(0), normals)))
+    if abs(step) > _LAP_STEP_M:
         lower = int(step < 0)
-        return feet[lower], unit(normals + outward[lower])
-    points = (feet[0] + feet[1]) / 2
-    if kind == "v_groove":  # sink to as much of the groove as the camera resolves
-        sunk = _depth_at(depth, pixels) / points[:, 2]
-        points *= max(np.nanmedian(np.append(sunk, 1.0)), 1.0)
-    return points, normals
+        return Seam(plates.on(lower), unit(normals + plates.outward[lower]), "lap")
+    return Seam((plates.on(0) + plates.on(1)) / 2, normals, "butt")
 
 
 def lift(centerline: Centerline, depth: Array, camera: CameraModel) -> Seam:
@@ -118,11 +160,11 @@ def lift(centerline: Centerline, depth: Array, camera: CameraModel) -> Seam:
         for start, stop in pairwise([0, *centerline.corners, len(pixels) - 1])
     ]
     # Legs disagree a little at the corner that they share: spread that along each of them.
-    curves = [np.hstack(leg) for leg in legs]
+    curves = [np.hstack([leg.points, leg.normals]) for leg in legs]
     for index in range(len(curves) - (not centerline.closed)):
         before, after = curves[index], curves[(index + 1) % len(curves)]
         half = (after[0] - before[-1]) / 2
         before += np.linspace(0, 1, len(before))[:, None] * half
         after -= np.linspace(1, 0, len(after))[:, None] * half
     whole = chain(curves)
-    return Seam(whole[:, :3], unit(whole[:, 3:]), centerline.kind)
+    return Seam(whole[:, :3], unit(whole[:, 3:]), max(legs, key=lambda leg: leg.length).kind)

@@ -16,7 +16,7 @@ from weld_core.trajectory import Trajectory
 from weld_planning.course import Course, split_at_corners
 from weld_planning.planner import Planner, Unreachable
 from weld_planning.timing import Accuracy, Feed, Timer, time_waypoints
-from weld_planning.tool_poses import Poses, scan_poses, straight_poses, torch_poses
+from weld_planning.tool_poses import Hold, Poses, scan_poses, straight_poses, torch_poses
 
 _STAND_OFF = 0.08
 _APPROACH_SPEED = 0.05
@@ -24,7 +24,7 @@ _WELD_ACCURACY = Accuracy(position=0.03e-3, speed=0.015)
 _FREE_ACCURACY = Accuracy(position=0.2e-3, speed=0.25)
 _MAX_PASS_TURN = np.radians(65)
 _PASS_OVERLAP = 0.003
-_SCAN_SKEWS = np.radians([0, 18, -18])
+_SCAN_ROLLS = np.radians([0, 18, -18, 180, 162, -162])
 _SWEEPS = np.radians([330, 300, 270, 230, 180, 90, 0])
 _ROLLS = np.radians([0, 180, 20, -20, 160, -160, 45, -45, 135, -135, 90, -90])
 _EASY_WRIST = np.radians(35)
@@ -32,12 +32,12 @@ _EASY_WRIST = np.radians(35)
 
 @dataclass(frozen=True)
 class Pass:
-    """Down to the work, along it, and up again, with the tool turned by ``roll`` about the wire."""
+    """Down to the work, along it, and up again."""
 
     approach: Trajectory
     work: Trajectory
     retreat: Trajectory
-    roll: float
+    hold: Hold
 
 
 @dataclass(frozen=True, order=True)
@@ -50,9 +50,14 @@ class _Option:
 
     cost: float
     rank: int
-    roll: float = field(compare=False)
+    hold: Hold = field(compare=False)
     poses: Poses = field(compare=False)
     guide: tuple[Array, Array] | None = field(compare=False, default=None)
+
+
+def _difference(a: Hold, b: Hold) -> float:
+    """The cost of holding the tool one way and not another. Leaning changes the weld itself."""
+    return float(np.arccos(np.cos(a.roll - b.roll)) + 5 * abs(a.lean - b.lean))
 
 
 @dataclass(frozen=True)
@@ -66,11 +71,12 @@ class Motion:
         """Weld a seam from its first point at ``speed`` m/s, if possible as another pass did."""
         course = Course.along(seam)
         turn, options = np.ptp(course.heading), []
-        for rank, (sweep, roll) in enumerate(product(np.unique(np.minimum(_SWEEPS, turn)), _ROLLS)):
+        sweeps = np.unique(np.minimum(_SWEEPS, turn))
+        for rank, (sweep, hold) in enumerate(product(sweeps, self._holds(_ROLLS))):
             # Before any scan, the laser may as well trail the torch as lead it.
-            turned = np.arccos(np.cos(roll - like.roll) if like else abs(np.cos(roll)))
-            cost = round((turn - sweep) / 2 + turned, 3)
-            options.append(_Option(cost, rank, roll, torch_poses(course, roll, sweep)))
+            wishes = [like.hold] if like else [Hold(0), Hold(np.pi)]
+            cost = (turn - sweep) / 2 + min(_difference(hold, wish) for wish in wishes)
+            options.append(_Option(round(cost, 3), rank, hold, torch_poses(course, hold, sweep)))
         seed = like.work.positions[0] if like else self.cell.home
         return self._best(options, seed, Feed.at_speed(course.length, speed), _WELD_ACCURACY)
 
@@ -79,7 +85,7 @@ class Motion:
         laser, mount = self.cell.settings.laser, self.cell.robot.mount("laser", "tcp")
         legs, speed = split_at_corners(seam), laser.scan_speed_mm_s / 1000
         overrun = 0.0 if seam.closed and len(legs) == 1 else laser.overrun_mm / 1000
-        rolls = [flip + skew for flip in (0, np.pi) for skew in _SCAN_SKEWS]
+        holds = self._holds(_SCAN_ROLLS)
         middle = weld.work.at(weld.work.duration / 2)
 
         def passes(course: Course) -> Iterator[Pass]:
@@ -87,13 +93,8 @@ class Motion:
             for first, last in pairwise(np.linspace(-overrun, course.length + overrun, count + 1)):
                 start, length = first - _PASS_OVERLAP, last - first + 2 * _PASS_OVERLAP
                 options = [
-                    _Option(
-                        np.arccos(np.cos(r - weld.roll)),
-                        rank,
-                        r,
-                        scan_poses(course, start, r, mount),
-                    )
-                    for rank, r in enumerate(rolls)
+                    _Option(_difference(h, weld.hold), rank, h, scan_poses(course, start, h, mount))
+                    for rank, h in enumerate(holds)
                 ]
                 yield self._best(options, middle, Feed.at_speed(length, speed), _FREE_ACCURACY)
 
@@ -105,7 +106,7 @@ class Motion:
             return seam
         course, (lower, upper, _) = Course.along(seam), self.cell.robot.limits
         shares = np.linspace(0, 1, 18, endpoint=False)
-        poses, off_center = torch_poses(course, 0, np.inf)(shares * course.length), {}
+        poses, off_center = torch_poses(course, Hold(), np.inf)(shares * course.length), {}
         for share, pose in zip(shares, poses, strict=True):
             with suppress(Unreachable):
                 positions = self.planner.follow(pose[None], self.cell.home)[0]
@@ -117,6 +118,10 @@ class Motion:
         """A free move between two joint positions."""
         speed = self.cell.settings.robot.transit_speed_mm_s / 1000
         return time_waypoints(self.cell.robot, self.planner.connect(start, goal), speed)
+
+    def _holds(self, rolls: Array) -> list[Hold]:
+        lean = np.radians(self.cell.settings.procedure.max_lean_deg)
+        return [Hold(roll, side) for side in dict.fromkeys((0.0, lean, -lean)) for roll in rolls]
 
     @property
     def _timer(self) -> Timer:
@@ -134,7 +139,7 @@ class Motion:
                     continue
                 work = self._timer.along(option.poses, feed, option.guide, accuracy)
                 down, up = (self._lift(work.positions[end]) for end in (0, -1))
-                return Pass(down.reversed(), work, up, option.roll)
+                return Pass(down.reversed(), work, up, option.hold)
             except Unreachable as failure:
                 failures.append(failure)
         raise Unreachable(f"{failures[0]}, and no other turn of the tool helps")

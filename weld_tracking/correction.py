@@ -22,6 +22,7 @@ from weld_core.curves import (
 )
 from weld_core.errors import Refusal
 from weld_core.geometry import Array, describe, dot, reject, unit
+from weld_core.mask import UNKNOWN
 from weld_core.seam import Seam
 from weld_tracking.measuring import Measurement
 
@@ -35,6 +36,7 @@ _LONGER_THAN_ANY_TACK = 0.02
 _DRIFT = 0.06  # of the joint from the camera's path, for each unit along it
 _MIN_TRACK = 4
 _MIN_SHARE_MEASURED = 0.5
+_ALIKE = ({"butt", "v_groove", "u_groove"}, {"fillet", "lap"}, {"corner"})  # held the same way
 
 
 @dataclass(frozen=True)
@@ -185,9 +187,12 @@ def correct(legs: list[Seam], found: list[list[Measurement]], procedure: Procedu
         used += agreed
     if len(kinds := {each.joint.kind for each in used}) > 1:
         raise Refusal(f"the joint changes along the seam: {' and '.join(sorted(kinds))}")
+    seen, expected = kinds.pop(), legs[0].kind
+    if expected != UNKNOWN and not any({seen, expected} <= family for family in _ALIKE):
+        raise Refusal(f"the camera saw a {expected} and the laser a {seen}; one of them is wrong")
     paths = [resample(path, _STEP) for path in join_legs(paths, closed=cornered_loop)]
     _, offsets, normals = zip(*map(_offsets, legs, paths), strict=True)
-    seam = Seam(chain(paths), chain(list(normals)), used[0].joint.kind)
+    seam = Seam(chain(paths), chain(list(normals)), seen)
     distance, _ = cKDTree([each.center for each in used]).query(seam.points)
     correction = Correction(seam, distance < _MEASURED_WITHIN, chain(list(offsets)), used)
     _check(correction, procedure)

@@ -57,6 +57,7 @@ def _seam(line: Centerline, depth: Depth | None) -> Row:
     if depth is not None:
         try:
             lifted = lift(line, *depth)
+            seam["kind"] = lifted.kind
             seam["points_m"] = lifted.points.round(6).tolist()
             seam["normals"] = lifted.normals.round(6).tolist()
         except Refusal as refusal:

@@ -34,5 +34,6 @@ views_deg:
 
 procedure:
   speed_mm_s: 8
+  max_lean_deg: 7
   max_gap_mm: 3.0
   max_bridge_mm: 20

@@ -111,11 +111,11 @@
   </link>
 
   <!-- The middle of the laser's window. x runs along the line and z toward the sensor.
-       It lies 70 mm ahead of the wire and leans 8 degrees: square to the work, it lifts the wire
-       20 mm, and with the wire square to the work its head still clears a fillet's walls. -->
+       It lies 100 mm ahead of the wire and leans 10 degrees: square to the work, it lifts the wire
+       20 mm, and with the wire square to the work its head clears a fillet's walls and low clamps. -->
   <joint name="laser_mount" type="fixed">
     <parent link="tcp"/><child link="laser"/>
-    <origin xyz="0.07 0 0.01" rpy="-3.001966313 0 1.570796327"/>
+    <origin xyz="0.1 0 0.003" rpy="-2.967059728 0 1.570796327"/>
   </joint>
   <link name="laser">
     <visual><origin xyz="0 0.075 0.1005"/><geometry><box size="0.05 0.2 0.1"/></geometry></visual>
