@@ -14,7 +14,6 @@ from weld_core.profile import Profile
 
 BASE_FRAME, LASER_FRAME, CAMERA_FRAME = "base_link", "laser", "camera_color_optical_frame"
 POINT_CLOUD = "sensor_msgs/msg/PointCloud2"
-_FLOAT_FIELDS = {7: "f4", 8: "f8"}  # PointField.FLOAT32 and FLOAT64
 
 
 @cache
@@ -107,20 +106,3 @@ def cloud_from_profile(profile: Profile) -> Any:
     """A profile as a cloud in the laser's frame."""
     columns = np.column_stack([profile.x, np.zeros_like(profile.x), profile.z])
     return point_cloud(profile.stamp, LASER_FRAME, ("x", "y", "z"), columns)
-
-
-def profile_from_cloud(cloud: Any) -> Profile:
-    """The x and z of a ``PointCloud2``, whatever its other fields."""
-    fields = {field.name: field for field in cloud.fields if field.datatype in _FLOAT_FIELDS}
-    if not {"x", "z"} <= fields.keys() or cloud.height > 1:
-        raise ValueError("a profile must be one row of points with float fields x and z")
-    order = ">" if cloud.is_bigendian else "<"
-    layout: Any = {
-        "names": ["x", "z"],
-        "formats": [order + _FLOAT_FIELDS[fields[name].datatype] for name in "xz"],
-        "offsets": [fields[name].offset for name in "xz"],
-        "itemsize": cloud.point_step,
-    }
-    points = np.frombuffer(cloud.data, np.dtype(layout), cloud.width * cloud.height)
-    stamp = cloud.header.stamp.sec + cloud.header.stamp.nanosec / 1e9
-    return Profile(stamp, points["x"], points["z"])

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
+from weld_core.decoding import profile_from_cloud
 from weld_core.errors import BadInput
 from weld_core.files import reading
 from weld_core.geometry import Array
@@ -114,7 +115,7 @@ def _bag(path: Path, scaling: Scaling, topic: str | None) -> Iterator[Profile]:
     # Loading the message definitions takes longer than tracking a small table.
     from rosbags.highlevel import AnyReader
 
-    from weld_core.messages import POINT_CLOUD, profile_from_cloud, typestore
+    from weld_core.messages import POINT_CLOUD, typestore
 
     with reading(path, Exception), AnyReader([path], default_typestore=typestore()) as bag:
         clouds = sorted({c.topic for c in bag.connections if c.msgtype == POINT_CLOUD})
