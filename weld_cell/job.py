@@ -21,7 +21,7 @@ from weld_core.seam import Centerline, Seam
 from weld_core.trajectory import START_TOLERANCE_RAD
 from weld_inspection.bead_scan import inspect_bead
 from weld_planning.course import split_at_corners
-from weld_planning.motion import Motion, Pass
+from weld_planning.motion import Motion, Pass, check_alike
 from weld_planning.obstacles import obstacle_points
 from weld_planning.survey import check_depth, find_seams, locate, worth_another_look
 from weld_planning.views import View, merge
@@ -36,8 +36,8 @@ class _Plan:
 
     entry: SeamRecord
     seam: Seam
-    scans: list[list[Pass]]
     weld: Pass
+    scans: list[list[Pass]]
 
 
 def _sample(measurement: Measurement) -> SampleProfile:
@@ -168,8 +168,7 @@ class Job:
             with self._may_refuse(entry):
                 seam = self.motion.best_start(locate(line, view, self._cell.settings))
                 entry.kind, entry.camera_m = seam.kind, rows(seam.points)
-                weld = self.motion.weld(seam, self._speed)
-                yield _Plan(entry, seam, self.motion.scans(seam, weld), weld)
+                yield _Plan(entry, seam, *self.motion.rehearse(seam, self._speed))
 
     def _ask(self, seams: list[Seam]) -> None:
         fingerprint = hashlib.sha256(b"".join(s.points.tobytes() for s in seams)).hexdigest()[:12]
@@ -196,6 +195,7 @@ class Job:
         )
 
         weld = self.motion.weld(correction.seam, self._speed, like=plan.weld)
+        check_alike(plan.seam, weld, plan.scans)
         entry.weld_s = self._run(weld, arc=True)
         entry.status = "welded"
         self._note(f"welded seam {number}")

@@ -24,6 +24,7 @@ _MAX_COSINE = np.cos(np.radians(60))
 _FACE_WIDTH = 0.025
 _MIN_LENGTH = 0.05
 _STROKE_PX = 6
+_LEVEL_JOINTS = ("butt", "v_groove")  # the only ones that can lie within a flat face
 
 
 @dataclass(frozen=True)
@@ -86,28 +87,32 @@ def with_creases(mask: SeamMask, depth: Array, camera: CameraModel) -> SeamMask:
     if mask.kind_index is None or not {"fillet", "corner"} <= set(mask.kinds):
         return mask
     probability, kind_index = mask.probability.copy(), mask.kind_index.copy()
-    angled = np.isin(kind_index, [mask.kinds.index(kind) for kind in ("fillet", "corner")])
+    level = np.isin(mask.kinds, _LEVEL_JOINTS)[kind_index]
     suspected = cv2.dilate((probability > _SUSPICION).astype(np.uint8), np.ones((9, 9)))
     count, regions = cv2.connectedComponents(
         cv2.dilate(suspected, np.ones((_SURROUNDINGS_PX,) * 2))
     )
-    points, regions = (pixel_rays(camera) * depth[..., None])[::2], regions * np.isfinite(depth)
+    points, regions = pixel_rays(camera) * depth[..., None], regions * np.isfinite(depth)
 
     def stroke(ends: Array, width: int) -> Array:
         pixels = np.round(16 * camera.project(ends)).astype(np.int32)
         return cv2.polylines(np.zeros_like(suspected), [pixels], False, (1,), width, shift=4) > 0
 
-    faces = (_planes(points[regions[::2] == region]) for region in range(1, count))
-    creases = filter(None, (_crease(*pair) for each in faces for pair in combinations(each, 2)))
+    faces = (_planes(points[::2][regions[::2] == region]) for region in range(1, count))
     kept: list[tuple[str, Array]] = []
-    for kind, ends in creases:
+    for pair in (pair for each in faces for pair in combinations(each, 2)):
+        if (crease := _crease(*pair)) is None:
+            continue
         # The largest planes come first; what is left over of them gives echoes of their crease.
-        line = stroke(ends, 1)
+        line = stroke(crease[1], 1)
         echo = any(stroke(other, 5 * _STROKE_PX)[line].mean() > 0.3 for _, other in kept)
         if line.any() and suspected[line].mean() > 0.3 and not echo:
-            kept.append((kind, ends))
-    for _, ends in kept:
-        probability[stroke(ends, _SURROUNDINGS_PX) & angled | stroke(ends, 5 * _STROKE_PX)] = 0
+            kept.append(crease)
+            flat = np.any(
+                [np.abs((points - f.center) @ f.normal) < _FLATNESS for f in pair], axis=0
+            )
+            on_faces = cv2.dilate(flat.astype(np.uint8), np.ones((15, 15))) > 0
+            probability[on_faces & ~level | stroke(crease[1], 5 * _STROKE_PX)] = 0
     for kind, ends in kept:
         line = stroke(ends, _STROKE_PX)
         probability[line], kind_index[line] = 1, mask.kinds.index(kind)

@@ -25,6 +25,7 @@ _SMOOTHING_M = 0.012
 _MIN_SUPPORT = 0.2
 _FLUSH = np.cos(np.radians(30))
 _GROOVE_DIP_M = 0.0015
+_WIDE_GAP_DIP_M = 0.0025  # deeper than a butt's open gap looks
 _LAP_STEP_M = 0.0018
 
 
@@ -94,13 +95,13 @@ class _Plates:
         return bool(np.median(-dot(*self.outward)) > _FLUSH)
 
 
-def _groove(plates: _Plates, depth: Array, offsets: Array) -> Array | None:
+def _groove(plates: _Plates, depth: Array, offsets: Array, least_dip: float) -> Array | None:
     """The bottom of a valley between flush plates, as far down as the camera resolves it."""
     across = sideways(plates.pixels)[:, None]
     measured = _depth_at(depth, plates.pixels[:, None] + offsets[:, None] * across)
     lower = np.minimum(*(side[:, :1] + side[:, 1:] * offsets for side in plates.sides))
     dips = np.ma.median(np.ma.masked_invalid(measured - 1 / lower), axis=0).filled(0)
-    if not plates.flush or dips.max() < _GROOVE_DIP_M:
+    if not plates.flush or dips.max() < least_dip:
         return None
     top = (plates.on(0, offsets[dips.argmax()]) + plates.on(1, offsets[dips.argmax()])) / 2
     return top * (1 + dips.max() / top[:, 2:])
@@ -117,11 +118,12 @@ def _lift_leg(pixels: Array, hint: str, depth: Array, camera: CameraModel, dista
         ]
         return _Plates(pixels, camera, sides, scale)
 
-    if hint != "butt":
-        with suppress(Refusal):
-            beyond = fit(band + band[0])  # clear of a groove's mouth, wherever in it the line runs
-            if (bottom := _groove(beyond, depth, np.linspace(-band[0], band[0], 11))) is not None:
-                return Seam(bottom, beyond.normals, "v_groove")
+    with suppress(Refusal):
+        beyond = fit(band + band[0])  # clear of a groove's mouth, wherever in it the line runs
+        least_dip = _WIDE_GAP_DIP_M if hint == "butt" else _GROOVE_DIP_M
+        bottom = _groove(beyond, depth, np.linspace(-band[0], band[0], 11), least_dip)
+        if bottom is not None:
+            return Seam(bottom, beyond.normals, "v_groove")
     try:
         plates = fit(band)
     except Refusal:

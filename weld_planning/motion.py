@@ -10,7 +10,7 @@ import numpy as np
 
 from weld_core.cell import Cell
 from weld_core.curves import stations
-from weld_core.geometry import Array
+from weld_core.geometry import Array, describe
 from weld_core.seam import Seam
 from weld_core.trajectory import Trajectory
 from weld_planning.course import Course, split_at_corners
@@ -60,6 +60,24 @@ def _difference(a: Hold, b: Hold) -> float:
     return float(np.arccos(np.cos(a.roll - b.roll)) + 5 * abs(a.lean - b.lean))
 
 
+def _least_alike(weld: Pass, scans: list[list[Pass]]) -> Pass:
+    passes = (scan for leg in scans for scan in leg)
+    return max(passes, key=lambda scan: _difference(scan.hold, weld.hold))
+
+
+def check_alike(seam: Seam, weld: Pass, scans: list[list[Pass]]) -> None:
+    """Refuse a weld that is held so unlike its scans that the arm's errors would not cancel.
+
+    A loop's passes overlap, so there the difference is measured and taken out.
+    """
+    apart = np.arccos(np.cos(_least_alike(weld, scans).hold.roll - weld.hold.roll))
+    if not seam.closed and apart > _MAX_PASS_TURN:
+        raise Unreachable(
+            f"the tool must turn {np.degrees(apart):.0f} degrees between scan and weld at "
+            f"{describe(seam.points[0])}, which makes the scan useless; turn or move the part"
+        )
+
+
 @dataclass(frozen=True)
 class Motion:
     """Plans motion for one cell, on any back end. Failures raise `Refusal`."""
@@ -99,6 +117,17 @@ class Motion:
                 yield self._best(options, middle, Feed.at_speed(length, speed), _FREE_ACCURACY)
 
         return [list(passes(Course.along(leg))) for leg in legs]
+
+    def rehearse(self, seam: Seam, speed: float) -> tuple[Pass, list[list[Pass]]]:
+        """A weld and its scans, all held alike. Where the scans need it, the weld gives way."""
+        weld = self.weld(seam, speed)
+        scans = self.scans(seam, weld)
+        odd = _least_alike(weld, scans)
+        if not seam.closed and odd.hold != weld.hold:
+            weld = self.weld(seam, speed, like=odd)
+            scans = self.scans(seam, weld)
+        check_alike(seam, weld, scans)
+        return weld, scans
 
     def best_start(self, seam: Seam) -> Seam:
         """A smooth loop, begun so that the last joint is mid-range half way round."""
