@@ -10,7 +10,7 @@ from weld_core.geometry import pose, unit
 from weld_core.mask import SeamMask
 from weld_core.seam import Centerline
 from weld_planning.lifting import lift
-from weld_planning.survey import locate, without_table
+from weld_planning.survey import bare_table, locate, without_table
 from weld_planning.views import View
 from weld_sim.d455 import COLOR_CAMERA as CAMERA
 
@@ -84,6 +84,6 @@ def test_plate_edges_and_slots_are_no_seams(cell, arm_error):
     for row in (joint, edge, slot):
         probability[row - 3 : row + 4, 300:550] = 1
     points = Frame(0, depth, depth, CAMERA).points(LOOKING_DOWN)
-    kept = without_table(SeamMask(probability), points, cell.settings.table).probability
+    kept = without_table(SeamMask(probability), bare_table(points, cell.settings.table)).probability
     assert kept[joint].sum() > 230
     assert kept[: joint - 10].sum() == 0

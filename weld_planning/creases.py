@@ -87,7 +87,7 @@ def with_creases(mask: SeamMask, depth: Array, camera: CameraModel) -> SeamMask:
     if mask.kind_index is None or not {"fillet", "corner"} <= set(mask.kinds):
         return mask
     probability, kind_index = mask.probability.copy(), mask.kind_index.copy()
-    level = np.isin(mask.kinds, _LEVEL_JOINTS)[kind_index]
+    level = cv2.medianBlur(np.isin(mask.kinds, _LEVEL_JOINTS).astype(np.uint8)[kind_index], 15) > 0
     suspected = cv2.dilate((probability > _SUSPICION).astype(np.uint8), np.ones((9, 9)))
     count, regions = cv2.connectedComponents(
         cv2.dilate(suspected, np.ones((_SURROUNDINGS_PX,) * 2))

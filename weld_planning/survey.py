@@ -38,14 +38,13 @@ def check_depth(frame: Frame, camera: CameraSettings) -> None:
         )
 
 
-def without_table(mask: SeamMask, points: Array, table: Box) -> SeamMask:
-    """The mask, less whatever lies on or beside the bare table.
+def bare_table(points: Array, table: Box) -> Array:
+    """Which pixels show the table.
 
     To a camera and to a laser alike, a slot is a butt joint and a plate's edge on the table is a
     lap joint. Only their height tells them from work.
 
     Args:
-        mask: The network's.
         points: The frame's points in ``base_link``.
         table: Its top is measured afresh, because the arm's error is as thick as a plate.
     """
@@ -55,22 +54,26 @@ def without_table(mask: SeamMask, points: Array, table: Box) -> SeamMask:
         top = robust_plane(points[some][near][:, :2], height[some][near], 0.001)
         if abs(top(points[some][near][:, :2]).mean()) < _ARM_ERROR:
             height = height - top(points[..., :2])
-    bare = cv2.medianBlur((height < MIN_THICKNESS_M).astype(np.uint8), 9)
+    return cv2.medianBlur((height < MIN_THICKNESS_M).astype(np.uint8), 9)
+
+
+def without_table(mask: SeamMask, bare: Array) -> SeamMask:
+    """The mask, less whatever lies on or beside the `bare_table`."""
     beside = cv2.dilate(bare, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (13, 13)))
     return replace(mask, probability=mask.probability * (1 - beside))
 
 
 def worth_another_look(view: View, settings: Settings) -> bool:
     """Whether a view shows even a faint trace of a seam."""
-    mask = without_table(view.mask, view.points, settings.table)
+    mask = without_table(view.mask, bare_table(view.points, settings.table))
     return bool(trace(SeamMask(np.minimum(mask.probability * 0.5 / _FAINT, 1))))
 
 
 def find_seams(view: View, settings: Settings) -> tuple[SeamMask, list[Centerline]]:
     """The mask as depth amends it, and those of its centerlines that are sure and long enough."""
-    frame = view.frame
-    mask = with_creases(view.mask, frame.depth, frame.camera)
-    mask = without_table(mask, view.points, settings.table)
+    frame, bare = view.frame, bare_table(view.points, settings.table)
+    work_depth = np.where(bare, np.nan, frame.depth)  # or one plane could span table and plate
+    mask = without_table(with_creases(view.mask, work_depth, frame.camera), bare)
     least_px = settings.camera.min_seam_mm / 1000 * frame.camera.fx / np.nanmedian(frame.depth)
     lines = [line for line in trace(mask) if len(line.pixels) >= least_px]
     return mask, [line for line in lines if line.confidence >= MIN_CONFIDENCE]
