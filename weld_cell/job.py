@@ -10,7 +10,7 @@ import numpy as np
 
 from weld_cell.devices import Devices, Window
 from weld_cell.guard import Guard, GuardStop
-from weld_cell.record import MASK, PHOTO, Listener, Record, SampleProfile, SeamRecord, rows
+from weld_cell.record import PHOTO, Listener, Record, SeamRecord, rows, save_mask
 from weld_core.cell import Cell
 from weld_core.errors import Refusal, WeldError
 from weld_core.geometry import Array
@@ -26,8 +26,6 @@ from weld_planning.obstacles import obstacle_points
 from weld_planning.survey import check_depth, find_seams, locate, worth_another_look
 from weld_planning.views import View, merge
 from weld_tracking.correction import Correction
-from weld_tracking.faces import find_faces
-from weld_tracking.measuring import Measurement
 
 
 @dataclass(frozen=True)
@@ -38,18 +36,6 @@ class _Plan:
     seam: Seam
     weld: Pass
     scans: list[list[Pass]]
-
-
-def _sample(measurement: Measurement) -> SampleProfile:
-    outline, joint = find_faces(measurement.profile), measurement.joint
-    points = outline.points[::3]
-    return SampleProfile(
-        kind=joint.kind,
-        points_m=rows(np.column_stack([points.real, points.imag])),
-        faces_m=[[f.start.real, f.start.imag, f.end.real, f.end.imag] for f in outline.faces],
-        center_m=(joint.center.real, joint.center.imag),
-        gap_m=joint.gap,
-    )
 
 
 @dataclass
@@ -150,7 +136,7 @@ class Job:
         view = merge(views)
         self._avoid(view)
         mask, centerlines = find_seams(view, settings)
-        write_image(self.folder / MASK, (255 * mask.probability).astype(np.uint8))
+        save_mask(self.folder, mask)
         if not centerlines:
             raise Refusal("there is no seam in view")
         return view, centerlines
@@ -163,7 +149,7 @@ class Job:
         """Try all of the seams' motion before any of it is run."""
         self._note(f"found {len(centerlines)} seam{'s' * (len(centerlines) > 1)}")
         for line in centerlines:
-            entry = SeamRecord(kind=line.kind, confidence=line.confidence, pixels=rows(line.pixels))
+            entry = SeamRecord.of(line)
             self.record.seams.append(entry)
             with self._may_refuse(entry):
                 seam = self.motion.best_start(locate(line, view, self._cell.settings))
@@ -182,14 +168,7 @@ class Job:
         windows = [[self._run(scan) for scan in leg] for leg in plan.scans]
         entry.scans_s = [window for leg in windows for window in leg]
         correction = self.devices.tracker.correct(split_at_corners(plan.seam), windows)
-        entry.corrected_m, entry.normals = (
-            rows(correction.seam.points),
-            rows(correction.seam.normals),
-        )
-        entry.measured, entry.offsets_m = correction.measured.tolist(), rows(correction.offsets)
-        spread = np.linspace(0, len(correction.measurements), 9, dtype=int)[1::2]
-        entry.samples = [_sample(correction.measurements[index]) for index in spread]
-        entry.status = "scanned"
+        entry.set_correction(correction)
         self._note(
             f"scanned seam {number}: {correction.seam.kind}, {1000 * correction.seam.length:.0f} mm"
         )

@@ -2,16 +2,23 @@
 
 from collections.abc import Callable
 from importlib.metadata import version
+from itertools import count
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from pydantic import BaseModel, ConfigDict, Field
 
 from weld_core.cell import Settings
-from weld_core.files import reading, write_atomically
+from weld_core.files import claim_folder, reading, write_atomically
+from weld_core.image_files import write_image
+from weld_core.mask import SeamMask
+from weld_core.seam import Centerline
 from weld_inspection.bead_scan import Inspection
+from weld_tracking.correction import Correction
+from weld_tracking.faces import find_faces
+from weld_tracking.measuring import Measurement
 
 RECORD, PHOTO, MASK = "record.json", "photo.jpg", "mask.png"
 
@@ -22,6 +29,17 @@ Rows = list[list[float]]
 def rows(values: ArrayLike) -> Rows:
     """An array as the record holds it: to a micrometre, if it is in metres."""
     return np.asarray(values).round(6).tolist()
+
+
+def job_folder(wish: Path | None, name: str) -> Path:
+    """Claim the folder that the user named, or else the next one under ``weld_runs``."""
+    folders = (Path("weld_runs", f"{number:03}-{name}") for number in count(1))
+    return claim_folder(wish or next(path for path in folders if not path.exists())).resolve()
+
+
+def save_mask(folder: Path, mask: SeamMask) -> None:
+    """Put the seam probability in a job's folder."""
+    write_image(folder / MASK, (255 * mask.probability).astype(np.uint8))
 
 
 class _Entry(BaseModel):
@@ -36,6 +54,19 @@ class SampleProfile(_Entry):
     faces_m: Rows
     center_m: tuple[float, float]
     gap_m: float
+
+    @classmethod
+    def of(cls, measurement: Measurement) -> Self:
+        """Every third point of a measurement's outline, with its faces and its joint."""
+        outline, joint = find_faces(measurement.profile), measurement.joint
+        points = outline.points[::3]
+        return cls(
+            kind=joint.kind,
+            points_m=rows(np.column_stack([points.real, points.imag])),
+            faces_m=[[f.start.real, f.start.imag, f.end.real, f.end.imag] for f in outline.faces],
+            center_m=(joint.center.real, joint.center.imag),
+            gap_m=joint.gap,
+        )
 
 
 class SeamRecord(_Entry):
@@ -55,6 +86,19 @@ class SeamRecord(_Entry):
     samples: list[SampleProfile] = []
     weld_s: tuple[float, float] | None = None
     inspection: Inspection | None = None
+
+    @classmethod
+    def of(cls, line: Centerline) -> Self:
+        """A seam that has been found in the image."""
+        return cls(kind=line.kind, confidence=line.confidence, pixels=rows(line.pixels))
+
+    def set_correction(self, correction: Correction) -> None:
+        """Note what the laser found, with four sample profiles along it."""
+        self.corrected_m, self.normals = rows(correction.seam.points), rows(correction.seam.normals)
+        self.measured, self.offsets_m = correction.measured.tolist(), rows(correction.offsets)
+        spread = np.linspace(0, len(correction.measurements), 9, dtype=int)[1::2]
+        self.samples = [SampleProfile.of(correction.measurements[index]) for index in spread]
+        self.status = "scanned"
 
 
 class Truth(_Entry):

@@ -36,7 +36,12 @@ def measure(profiles: Sequence[Profile], joint_log: JointLog, cell: Cell) -> Ite
         raise Refusal("the cell file has no calibration, so the laser's pose is unknown")
     robot, delay = cell.robot, cell.settings.calibration.laser_delay_ms / 1000
     positions = joint_log.at(np.array([profile.stamp - delay for profile in profiles]))
-    for profile, base_from_laser in zip(profiles, robot.base_from("laser", positions), strict=True):
+    return measure_at(profiles, robot.base_from("laser", positions))
+
+
+def measure_at(profiles: Sequence[Profile], poses: Array) -> Iterator[Measurement]:
+    """As `measure`, given each profile's ``base_from_laser``; NaN where that is unknown."""
+    for profile, base_from_laser in zip(profiles, poses, strict=True):
         if np.isfinite(base_from_laser).all() and isinstance(joint := fit_joint(profile), Joint):
             center = np.array([joint.center.real, 0, joint.center.imag])
             yield Measurement(

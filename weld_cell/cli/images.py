@@ -20,7 +20,7 @@ from weld_core.image_files import (
     write_image,
 )
 from weld_core.mask import SeamMask
-from weld_core.seam import Centerline
+from weld_core.seam import Centerline, Seam
 from weld_perception.centerline_scores import precision_and_recall, read_centerlines
 from weld_planning.creases import with_creases
 from weld_planning.lifting import lift
@@ -47,22 +47,25 @@ def _depth(args: Namespace) -> Depth | None:
     return depth, camera
 
 
-def _seam(line: Centerline, depth: Depth | None) -> Row:
-    seam: Row = {
-        "kind": line.kind,
+def seam_fields(line: Centerline, lifted: Seam | None = None) -> Row:
+    """A seam as the commands print it, with its points in space if it has been lifted."""
+    fields: Row = {
+        "kind": (lifted or line).kind,
         "closed": line.closed,
         "confidence": round(line.confidence, 3),
         "pixels": line.pixels.round(2).tolist(),
     }
-    if depth is not None:
-        try:
-            lifted = lift(line, *depth)
-            seam["kind"] = lifted.kind
-            seam["points_m"] = lifted.points.round(6).tolist()
-            seam["normals"] = lifted.normals.round(6).tolist()
-        except Refusal as refusal:
-            seam["reason"] = str(refusal)
-    return seam
+    if lifted is not None:
+        fields["points_m"] = lifted.points.round(6).tolist()
+        fields["normals"] = lifted.normals.round(6).tolist()
+    return fields
+
+
+def _seam(line: Centerline, depth: Depth | None) -> Row:
+    try:
+        return seam_fields(line, None if depth is None else lift(line, *depth))
+    except Refusal as refusal:
+        return seam_fields(line) | {"reason": str(refusal)}
 
 
 def _table_row(path: Path, seam: Row) -> Row:

@@ -1,16 +1,14 @@
 """``weld demo`` and ``weld evaluate campaign``."""
 
 from argparse import Namespace
-from itertools import count
-from pathlib import Path
 
 from weld_cell.bag import write_bag
 from weld_cell.campaign import combine, run_campaign
 from weld_cell.cli.output import Output
 from weld_cell.demo import Scenario, simulate, summary
+from weld_cell.record import job_folder
 from weld_cell.report import write_report
 from weld_core.errors import Refusal
-from weld_core.files import claim_folder
 from weld_perception.segmenter import Segmenter
 from weld_sim.parts import PARTS
 
@@ -19,8 +17,7 @@ def demo(args: Namespace, output: Output) -> None:
     """Run one simulated job, and write its record, report and bag."""
     scenario = Scenario(args.part, args.seed, args.arm, not args.no_correction, args.fault)
     segmenter = Segmenter(args.model)
-    folders = (Path("weld_runs", f"{number:03}-{args.part}-{args.seed}") for number in count(1))
-    folder = claim_folder(args.out or next(path for path in folders if not path.exists())).resolve()
+    folder = job_folder(args.out, f"{args.part}-{args.seed}")
     run = simulate(scenario, segmenter, folder, output.status)
     files = {"report": str(write_report(folder)), "bag": str(write_bag(run, folder))}
     output.result(summary(scenario, run.record) | files)
