@@ -1,0 +1,1 @@
+"""A client for Gocator line profilers, on either family of their firmware."""
