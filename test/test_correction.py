@@ -108,3 +108,8 @@ def test_a_bead_is_measured_and_a_missing_one_fails():
     assert (result.width_mm, result.height_mm) == pytest.approx((7.4, 2), abs=0.15)
     assert inspect_bead([(bare, welded)] * 18 + [(bare, bare)] * 2).verdict == "nok"
     assert inspect_bead([]).verdict == "nok"
+
+
+def test_a_joint_that_the_camera_took_for_another_kind_is_refused(cell):
+    with pytest.raises(Refusal, match="camera saw a fillet and the laser a butt"):
+        correct([replace(CAMERA, kind="fillet")], [measured(TRUTH)], cell.settings.procedure)

@@ -1,7 +1,9 @@
+import cv2
 import numpy as np
 import pytest
 
 from weld_core import curves
+from weld_core.camera import CameraModel
 from weld_core.geometry import apply, pose, pose_from_axes, robust_plane
 from weld_sim.d455 import COLOR_CAMERA
 
@@ -70,3 +72,14 @@ def test_robust_smoothing_spans_holes_and_bursts_on_a_loop(seed):
     fit, agrees = curves.smooth_robustly(noisy, 6, tolerance=0.15, closed=True)
     assert np.linalg.norm(fit - truth, axis=1).max() < 0.06
     assert not agrees[200:212].any()
+
+
+@pytest.mark.parametrize("count", [5, 8])
+def test_projection_matches_opencv_and_undoes_the_rays(count):
+    rng = np.random.default_rng(count)
+    camera = CameraModel(848, 480, 420, 415, 425, 242, tuple(rng.normal(0, 0.005, count)))
+    points = rng.uniform((-0.3, -0.2, 0.4), (0.3, 0.2, 0.8), (100, 3))
+    zero, distortion = np.zeros(3), np.array(camera.distortion)
+    pixels = cv2.projectPoints(points, zero, zero, camera.matrix, distortion)[0][:, 0]
+    assert camera.project(points) == pytest.approx(pixels, abs=1e-6)
+    assert camera.rays(pixels) * points[:, 2:] == pytest.approx(points, abs=1e-6)

@@ -9,9 +9,11 @@ from weld_core.errors import Refusal
 from weld_core.geometry import pose, unit
 from weld_core.mask import SeamMask
 from weld_core.seam import Centerline
+from weld_planning.creases import with_creases
 from weld_planning.lifting import lift
 from weld_planning.survey import bare_table, locate, without_table
-from weld_planning.views import View
+from weld_planning.tracing import trace
+from weld_planning.views import View, merge
 from weld_sim.d455 import COLOR_CAMERA as CAMERA
 
 RAYS = pixel_rays(CAMERA)
@@ -87,3 +89,43 @@ def test_plate_edges_and_slots_are_no_seams(cell, arm_error):
     kept = without_table(SeamMask(probability), bare_table(points, cell.settings.table)).probability
     assert kept[joint].sum() > 230
     assert kept[: joint - 10].sum() == 0
+
+
+def test_a_groove_is_placed_at_its_bottom():
+    y = 0.5 * RAYS[..., 1]
+    depth = two_planes(np.random.default_rng(0), (0, 0)) + np.clip(0.004 - np.abs(y), 0, None)
+    seam = lift(LINE, depth, CAMERA)
+    assert seam.kind == "v_groove"
+    assert seam.points[:, 2] == pytest.approx(0.504, abs=0.001)
+
+
+@pytest.mark.parametrize(("slopes", "kind"), [((1, -1), "fillet"), ((-1, 1), "corner")])
+def test_depth_places_a_crease_that_the_network_only_suspects(slopes, kind):
+    depth = np.full((480, 848), np.nan)
+    depth[190:290, 300:550] = two_planes(np.random.default_rng(0), slopes)[190:290, 300:550]
+    haze = np.zeros((480, 848), np.float32)
+    haze[225:250, 320:520] = 0.3
+    kinds, index = ("butt", "fillet", "corner"), np.ones((480, 848), np.uint8)
+    (line,) = trace(with_creases(SeamMask(haze, kinds, index), depth, CAMERA))
+    assert line.kind == kind
+    assert line.pixels[:, 1] == pytest.approx(CAMERA.cy, abs=1)
+    assert line.pixels[[0, -1], 0] == pytest.approx([300, 550], abs=8)
+    assert trace(with_creases(SeamMask(0 * haze, kinds, index), depth, CAMERA)) == []
+
+
+def test_another_view_fills_in_what_glare_hides():
+    def view(shift, glare):
+        pixels = CAMERA.project(SEAM - (shift, 0, 0)).round().astype(int)
+        probability, depth = np.zeros((480, 848), np.float32), np.full((480, 848), 0.5, np.float32)
+        probability[239:246, pixels[0, 0] : pixels[-1, 0]] = 1
+        color = np.full((480, 848, 3), 100, np.uint8)
+        color[glare], depth[glare], probability[glare] = 255, np.nan, 0
+        frame = Frame(0, color, depth, CAMERA)
+        return View(frame, LOOKING_DOWN @ pose((shift, 0, 0)), SeamMask(probability))
+
+    glare = np.s_[200:280, 350:500]
+    merged = merge([view(0, glare), view(0.05, np.s_[:0])])
+    (line,) = trace(merged.mask)
+    assert line.confidence > 0.95
+    assert np.nanmedian(merged.frame.depth[glare]) == pytest.approx(0.5)
+    assert error(lift(line, merged.frame.depth, CAMERA)) < 0.001

@@ -26,6 +26,7 @@ _MIN_SUPPORT = 0.2
 _FLUSH = np.cos(np.radians(30))
 _GROOVE_DIP_M = 0.0015
 _WIDE_GAP_DIP_M = 0.0025  # deeper than a butt's open gap looks
+_DEEPEST_GROOVE_M = 0.01  # that fits between the bands; anything deeper is false depth
 _LAP_STEP_M = 0.0018
 
 
@@ -101,7 +102,7 @@ def _groove(plates: _Plates, depth: Array, offsets: Array, least_dip: float) -> 
     measured = _depth_at(depth, plates.pixels[:, None] + offsets[:, None] * across)
     lower = np.minimum(*(side[:, :1] + side[:, 1:] * offsets for side in plates.sides))
     dips = np.ma.median(np.ma.masked_invalid(measured - 1 / lower), axis=0).filled(0)
-    if not plates.flush or dips.max() < least_dip:
+    if not plates.flush or not least_dip <= dips.max() <= _DEEPEST_GROOVE_M:
         return None
     top = (plates.on(0, offsets[dips.argmax()]) + plates.on(1, offsets[dips.argmax()])) / 2
     return top * (1 + dips.max() / top[:, 2:])
