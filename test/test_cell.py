@@ -76,6 +76,6 @@ def test_a_bad_cell_file_names_the_entry(tmp_path, change, named):
 
 def test_a_urdf_without_a_laser_is_rejected(tmp_path):
     (tmp_path / "mine.urdf").write_text(SHIPPED_URDF.read_text().replace('"laser"', '"other"'))
-    robot = {"urdf": "mine.urdf", "max_points": 200, "transit_speed_mm_s": 100}
+    robot = yaml.safe_load(DEFAULT_CELL.read_text())["robot"] | {"urdf": "mine.urdf"}
     with pytest.raises(BadInput, match="link named laser"):
         Cell.load(edited(tmp_path, robot=robot))

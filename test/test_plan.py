@@ -1,6 +1,7 @@
 """``weld plan``, judged by forward kinematics on the controller's cubic interpolation."""
 
 import json
+import sys
 
 import numpy as np
 import pytest
@@ -37,7 +38,9 @@ def seam_file(path, points, normals=UP):
 
 
 def cell_file(path, **changes):
-    path.write_text(yaml.safe_dump(yaml.safe_load(DEFAULT_CELL.read_text()) | changes))
+    settings = yaml.safe_load(DEFAULT_CELL.read_text())
+    settings["robot"] |= {"planner": "embedded"} | changes.pop("robot", {})
+    path.write_text(yaml.safe_dump(settings | changes))
     return path
 
 
@@ -85,7 +88,7 @@ def test_the_tip_follows_the_seam_at_constant_speed(
         (LINE + (1, 0, 0), {}, "out of the arm's reach"),
         (LINE - (0, 0, 0.02), {}, "inside the table"),
         (LINE, {"fixtures": [{"min_m": [0.68, -0.1, 0.02], "max_m": [0.72, 0, 0.1]}]}, "fixture 1"),
-        (wave(80), {"robot": {"urdf": None, "max_points": 8, "transit_speed_mm_s": 9}}, "8 points"),
+        (wave(80), {"robot": {"max_points": 8}}, "8 points"),
     ],
 )
 def test_what_cannot_be_welded_is_refused(weld, tmp_path, points, changes, cause):
@@ -135,3 +138,10 @@ def test_what_the_camera_saw_is_avoided(cell):
     planner.set_obstacles(LINE.mean(axis=0) + np.random.default_rng(0).uniform(0, 0.03, (200, 3)))
     with pytest.raises(Unreachable, match="something that the camera saw"):
         Motion(cell, planner).weld(Seam(LINE, np.array([UP, UP])), 0.008)
+
+
+def test_a_cell_that_asks_for_moveit_and_lacks_it_refuses(weld, tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "moveit", None)
+    status, lines, err = weld("plan", seam_file(tmp_path / "s.json", LINE), "--cell", DEFAULT_CELL)
+    assert (status, lines) == (1, [])
+    assert "asks for MoveIt" in err

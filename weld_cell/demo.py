@@ -15,7 +15,7 @@ from weld_core.cell import Box, Cell
 from weld_core.errors import BadInput
 from weld_core.geometry import Array
 from weld_perception.segmenter import Segmenter
-from weld_planning.embedded import EmbeddedPlanner
+from weld_planning.backends import make_planner, with_planner
 from weld_planning.motion import Motion
 from weld_sim.parts import PARTS
 from weld_sim.scoring import score
@@ -94,7 +94,7 @@ def simulate(
     scenario: Scenario, segmenter: Segmenter, folder: Path, listener: Listener = lambda event: None
 ) -> Run:
     """Run one job, and leave its record, with the score, in an existing folder."""
-    cell = calibrated(Cell.load())
+    cell = with_planner(calibrated(Cell.load()), "embedded")
     if scenario.fault == "out_of_reach":
         cell = _looking_out_of_reach(cell)
     part = None if scenario.fault == "no_seam" else scenario.part
@@ -103,7 +103,7 @@ def simulate(
     tracker = SimTracker(world, cell, scenario.correcting)
     devices = Devices(world.clock, camera, tracker, world.controller, TrustingOperator())
     record = Record(model_sha256=segmenter.sha256, cell=cell.settings)
-    Job(Motion(cell, EmbeddedPlanner(cell)), devices, segmenter, record, folder, listener).run()
+    Job(Motion(cell, make_planner(cell)), devices, segmenter, record, folder, listener).run()
     record.truth = _truth(scenario, world, cell, record)
     record.save(folder)
     return Run(cell, record, world, camera, tracker)

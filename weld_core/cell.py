@@ -17,6 +17,7 @@ SHIPPED_URDF = DEFAULT_CELL.with_name("hc10_weld.urdf")
 WELD_SPEED_MM_S = (0.5, 50.0)
 
 Triple = tuple[float, float, float]
+PlannerName = Literal["moveit", "embedded"]
 
 
 class _Section(BaseModel):
@@ -27,6 +28,7 @@ class RobotSettings(_Section):
     """The arm and its controller."""
 
     urdf: Path | None
+    planner: PlannerName
     max_points: Annotated[int, Field(ge=8, le=200)]
     transit_speed_mm_s: Annotated[float, Field(gt=0, le=1000)]
 

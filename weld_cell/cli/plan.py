@@ -3,11 +3,11 @@
 from argparse import Namespace
 
 from weld_cell.cli.output import Output, Row
-from weld_core.cell import DEFAULT_CELL, WELD_SPEED_MM_S, Cell
+from weld_core.cell import WELD_SPEED_MM_S, Cell
 from weld_core.errors import BadInput
 from weld_core.seam import read_seams
 from weld_core.trajectory import Trajectory
-from weld_planning.embedded import EmbeddedPlanner
+from weld_planning.backends import make_planner, with_planner
 from weld_planning.motion import Motion
 
 
@@ -21,11 +21,12 @@ def _goal(trajectory: Trajectory) -> Row:
 
 def plan(args: Namespace, output: Output) -> None:
     """Plan each seam of a file."""
-    cell, (slowest, fastest) = Cell.load(args.cell or DEFAULT_CELL), WELD_SPEED_MM_S
+    cell = Cell.load(args.cell) if args.cell else with_planner(Cell.load(), "embedded")
+    slowest, fastest = WELD_SPEED_MM_S
     speed_mm_s = cell.settings.procedure.speed_mm_s if args.speed is None else args.speed
     if not slowest <= speed_mm_s <= fastest:
         raise BadInput(f"--speed is {speed_mm_s:g}; it must be {slowest:g} to {fastest:g} mm/s")
-    motion, calibrated = Motion(cell, EmbeddedPlanner(cell)), cell.settings.calibration is not None
+    motion, calibrated = Motion(cell, make_planner(cell)), cell.settings.calibration is not None
     for seam in read_seams(args.seam):
         weld = motion.weld(seam, speed_mm_s / 1000)
         line = {

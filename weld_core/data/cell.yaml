@@ -3,6 +3,7 @@ format: 1
 
 robot:
   urdf: null  # the shipped HC10 and tool, or a path relative to this file
+  planner: moveit  # or embedded, which needs no ROS
   max_points: 200
   transit_speed_mm_s: 250
 

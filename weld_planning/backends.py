@@ -1,0 +1,28 @@
+"""The choice of a planning back end, which is the cell file's alone."""
+
+from dataclasses import replace
+
+from weld_core.cell import Cell, PlannerName
+from weld_core.errors import Refusal
+from weld_planning.embedded import EmbeddedPlanner
+from weld_planning.planner import Planner
+
+
+def with_planner(cell: Cell, name: PlannerName) -> Cell:
+    """The same cell, asking for another back end."""
+    robot = cell.settings.robot.model_copy(update={"planner": name})
+    return replace(cell, settings=cell.settings.model_copy(update={"robot": robot}))
+
+
+def make_planner(cell: Cell) -> Planner:
+    """The back end that ``robot.planner`` names. There is no falling back to the other.
+
+    Raises:
+        Refusal: The cell asks for MoveIt, and it cannot be loaded.
+    """
+    if cell.settings.robot.planner == "embedded":
+        return EmbeddedPlanner(cell)
+    raise Refusal(
+        "the cell file asks for MoveIt, which cannot be loaded; source a ROS 2 installation "
+        "that has moveit_py, or set robot.planner to embedded"
+    )
