@@ -7,6 +7,7 @@ import pytest
 
 from weld_cell.guard import Guard, GuardStop
 from weld_core.trajectory import Goal, Trajectory
+from weld_sim.controller import IGNITION_S
 from weld_sim.world import World
 
 FAULT_AT = 1002.0
@@ -88,3 +89,39 @@ def test_an_interrupt_puts_the_arc_out(world, cell, stroke):
     with pytest.raises(KeyboardInterrupt):
         guard_with(world, cell, interrupt).run(stroke, arc=True)
     assert world.controller.arcs[-1][1] < FAULT_AT + 0.05
+
+
+def test_a_lagging_arm_is_at_rest_before_the_next_goal_is_planned(world, cell, stroke):
+    world.controller.lag = 0.2
+    guard = Guard(cell.robot, world.controller, world.clock)
+    guard.run(replace(stroke, times=np.array([0.0, 0.6])))
+    positions = np.array([world.controller.feedback().positions, cell.home])
+    guard.run(replace(stroke, positions=positions))
+    assert world.controller.goals_run == 2
+
+
+def test_arc_and_goal_wait_for_an_arm_that_is_still_settling(world, cell, stroke):
+    world.controller.lag = 0.2
+    world.controller.send(replace(stroke, times=np.array([0.0, 0.6])))
+    world.clock.sleep(0.61)
+    back = replace(stroke, positions=stroke.positions[::-1])
+    Guard(cell.robot, world.controller, world.clock).run(back, arc=True)
+    assert world.controller.arcs[0][0] > 1000.8 + IGNITION_S
+
+
+def test_the_wait_for_rest_is_bounded(world, cell, stroke):
+    def shaking(feedback):
+        return replace(feedback, positions=feedback.positions + 9e-5 * np.sin(60 * feedback.stamp))
+
+    with pytest.raises(GuardStop, match="not at rest"):
+        guard_with(world, cell, shaking, after=0).run(stroke, arc=True)
+    assert (world.controller.goals_run, world.controller.arcs) == (0, [])
+    assert world.clock.now() < 1002.1
+
+
+def test_a_goal_that_is_accepted_and_then_aborted_has_failed(world, cell, stroke):
+    with pytest.raises(GuardStop, match="aborted with code 213"):
+        Guard(cell.robot, world.controller, world.clock).run(
+            replace(stroke, velocities=stroke.velocities + 0.01), arc=True
+        )
+    assert world.controller.arcs[-1][1] < 1000.3

@@ -16,9 +16,12 @@ MAX_AGE_S = 0.1
 MAX_LAG_S = 0.3
 IGNITION_TIMEOUT_S = 1.0
 FINISH_TIMEOUT_S = 0.5
+REST_S = 0.05
+SETTLE_TIMEOUT_S = 2.0
 WELD_TOLERANCE_M = 0.001
 MOVE_TOLERANCE_M = 0.005
 _PLAN_PERIOD_S = 0.005
+_STILL_RAD = START_TOLERANCE_RAD / 2
 
 
 class Phase(Enum):
@@ -27,6 +30,7 @@ class Phase(Enum):
     READY = auto()
     IGNITING = auto()
     MOVING = auto()
+    SETTLING = auto()
     DONE = auto()
     FAULT = auto()
 
@@ -57,12 +61,21 @@ class Task:
 
 @dataclass(frozen=True)
 class State:
-    """A task's phase, when that began, and the cause of any fault."""
+    """A task's progress.
+
+    Attributes:
+        task: What is to be done.
+        phase: How far it has come.
+        since: When the phase began; from ``MOVING`` on, when the goal was sent.
+        fault: The cause of any fault.
+        still: The joint state from which the arm has not moved since.
+    """
 
     task: Task
     phase: Phase = Phase.READY
     since: float = 0.0
     fault: str = ""
+    still: Feedback | None = None
 
 
 @dataclass(frozen=True)
@@ -74,6 +87,16 @@ class Commands:
     cancel: bool = False
 
 
+def _near(positions: Array, others: Array, tolerance: float = START_TOLERANCE_RAD) -> bool:
+    return bool(np.abs(positions - others).max() < tolerance)
+
+
+def _rests_at(positions: Array, state: State, feedback: Feedback) -> bool:
+    """Whether the arm has settled there. It lags its command, and may pass through on its way."""
+    still_for = feedback.stamp - (state.still or feedback).stamp
+    return still_for >= REST_S and _near(feedback.positions, positions)
+
+
 def _fault(state: State, feedback: Feedback, now: float) -> str:
     """What is wrong, if anything. The comparisons are written so that NaN fails them."""
     task, elapsed = state.task, now - state.since
@@ -83,14 +106,15 @@ def _fault(state: State, feedback: Feedback, now: float) -> str:
         return f"the controller reports: {feedback.fault}"
     if feedback.arc and (not task.arc or state.phase is Phase.READY):
         return "the arc is on, and nothing has switched it on"
+    if state.phase is Phase.SETTLING:
+        late = elapsed > task.trajectory.duration + SETTLE_TIMEOUT_S
+        return "the arm did not come to rest at the end of the trajectory" if late else ""
     if state.phase is not Phase.MOVING:
         if feedback.goal is Goal.RUNNING:
             return "the arm is still running another goal"
-        if (
-            not np.abs(feedback.positions - task.trajectory.positions[0]).max()
-            < START_TOLERANCE_RAD
-        ):
-            return "the arm is not at the start of the trajectory"
+        may_wait = state.phase is Phase.READY and elapsed <= SETTLE_TIMEOUT_S
+        if not may_wait and not _rests_at(task.trajectory.positions[0], state, feedback):
+            return "the arm is not at the start of the trajectory, or not at rest"
         if state.phase is Phase.IGNITING and elapsed > IGNITION_TIMEOUT_S:
             return f"the arc did not light within {IGNITION_TIMEOUT_S:g} s"
         return ""
@@ -98,7 +122,8 @@ def _fault(state: State, feedback: Feedback, now: float) -> str:
         return "the controller dropped the goal"
     if task.arc and not feedback.arc:
         return "the arc went out"
-    due = np.inf if feedback.goal is Goal.SUCCEEDED else feedback.stamp - state.since
+    early = feedback.goal is Goal.SUCCEEDED and elapsed < task.trajectory.duration - MAX_AGE_S
+    due = np.inf if early else feedback.stamp - state.since
     miss = task.miss(feedback.positions, due)
     if not miss <= (WELD_TOLERANCE_M if task.arc else MOVE_TOLERANCE_M):
         return f"the tip is {1000 * miss:.1f} mm from where it is due: off the path, or slowed down"
@@ -111,12 +136,19 @@ def step(state: State, feedback: Feedback, now: float) -> tuple[State, Commands]
     """One pure decision. A fault stops arm and arc, and is final."""
     if state.phase in (Phase.DONE, Phase.FAULT):
         return state, Commands()
+    if not (state.still and _near(feedback.positions, state.still.positions, _STILL_RAD)):
+        state = replace(state, still=feedback)
     if fault := _fault(state, feedback, now):
         return replace(state, phase=Phase.FAULT, fault=fault), Commands(cancel=True)
-    arc = state.task.arc
+    arc, positions = state.task.arc, state.task.trajectory.positions
+    if state.phase is Phase.SETTLING:  # so that the next move is planned from where the arm stays
+        done = _rests_at(positions[-1], state, feedback)
+        return replace(state, phase=Phase.DONE) if done else state, Commands()
     if state.phase is Phase.MOVING:
         if feedback.goal is Goal.SUCCEEDED:
-            return replace(state, phase=Phase.DONE), Commands()
+            return replace(state, phase=Phase.SETTLING), Commands()
+    elif not _rests_at(positions[0], state, feedback):
+        return state, Commands()
     elif feedback.arc == arc:
         return replace(state, phase=Phase.MOVING, since=now), Commands(arc=arc, send=True)
     elif state.phase is Phase.READY:
@@ -138,7 +170,7 @@ class Guard:
 
     def run(self, trajectory: Trajectory, *, arc: bool = False) -> Window:
         """Run a trajectory to its end, and say when it ran. However this ends, the arc is off."""
-        state = State(Task.make(self.robot, trajectory, arc=arc))
+        state = State(Task.make(self.robot, trajectory, arc=arc), since=self.clock.now())
         try:
             while state.phase not in (Phase.DONE, Phase.FAULT):
                 state, commands = step(state, self.controller.feedback(), self.clock.now())

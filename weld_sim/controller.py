@@ -32,6 +32,8 @@ class SimController:
         self._fault = ""
         self.arcs: list[list[float]] = []
         """The times at which each arc lit and went out."""
+        self.lag = 0.0
+        """Seconds by which the arm follows its command."""
 
     @property
     def goals_run(self) -> int:
@@ -105,7 +107,8 @@ class SimController:
         first, last = np.array([start, min(stop, self._clock.now())]) // JOINT_STATE_PERIOD_S
         ticks = np.arange(int(first), int(last) + 1)
         times = ticks * JOINT_STATE_PERIOD_S
-        return JointLog(times + self._jitter[ticks % len(self._jitter)], self._commanded(times))
+        stamps = times + self._jitter[ticks % len(self._jitter)]
+        return JointLog(stamps, self._commanded(times - self.lag))
 
     def feedback(self) -> Feedback:
         """The newest joint state, with the state of goal and arc."""
@@ -118,4 +121,4 @@ class SimController:
 
     def true_pose(self, link: str, times: Array) -> Array:
         """Where a link really was. This is ground truth, for sensors and scoring only."""
-        return self._arm.robot.base_from(link, self._commanded(times, with_errors=True))
+        return self._arm.robot.base_from(link, self._commanded(times - self.lag, with_errors=True))
