@@ -21,6 +21,7 @@ setup(
         "embreex>=2.17",
         "jinja2>=3.1",
         "matplotlib>=3.6",
+        "msgpack>=1.0",
         "numba>=0.60",
         "numpy>=1.26",
         "onnxruntime>=1.20",
@@ -34,7 +35,8 @@ setup(
     ],
     extras_require={
         "train": ["torch==2.13.0", "onnx>=1.17", "onnxscript>=0.5"],
-        "test": ["pytest>=8"],
+        "realsense": ["pyrealsense2>=2.59"],
+        "test": ["pytest>=8", "pyrealsense2>=2.59"],
         "lint": ["import-linter>=2", "mypy>=1.14", "ruff>=0.14", "types-PyYAML"],
     },
     entry_points={"console_scripts": ["weld = weld_cell.cli.main:main"]},
