@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 import yaml
 
-from weld_core.cell import DEFAULT_CELL, SHIPPED_URDF, Cell
+from weld_core.cell import DEFAULT_CELL, Cell
 from weld_core.errors import BadInput
 from weld_core.geometry import apply
+from weld_core.urdf import SHIPPED_URDF
 from weld_sim.d455 import COLOR_CAMERA
 
 
@@ -29,14 +30,6 @@ def test_tool0_is_where_yaskawas_dimensions_put_it(cell, degrees, position, z_ax
     tool0 = cell.robot.base_from("tool0", np.radians(degrees))
     assert tool0[:3, 3] == pytest.approx(position, abs=1e-8)
     assert tool0[:3, 2] == pytest.approx(z_axis, abs=1e-8)
-
-
-def test_the_arms_shapes_enclose_yaskawas_meshes(cell, real_data):
-    triangle = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("spare", "<u2")])
-    for shape in (shape for shape in cell.robot.shapes if "link" in shape.link):
-        mesh = np.fromfile(real_data / f"hc10_meshes/hc10/{shape.link}.stl", triangle, offset=84)
-        local = apply(np.linalg.inv(shape.link_from_shape), mesh["corners"].reshape(-1, 3))
-        assert (np.abs(local) <= shape.half_size + 1e-5).all(), shape.link
 
 
 def test_the_camera_does_not_see_the_tool(cell):

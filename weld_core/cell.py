@@ -10,10 +10,10 @@ from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, model_validato
 from weld_core.errors import BadInput
 from weld_core.files import read_yaml
 from weld_core.geometry import Array, pose
-from weld_core.robot import TOOL_FRAMES, Robot, read_urdf
+from weld_core.robot import TOOL_FRAMES, Robot
+from weld_core.urdf import SHIPPED_SRDF, SHIPPED_URDF, read_robot
 
 DEFAULT_CELL = Path(__file__).parent / "data" / "cell.yaml"
-SHIPPED_URDF = DEFAULT_CELL.with_name("hc10_weld.urdf")
 WELD_SPEED_MM_S = (0.5, 50.0)
 
 Triple = tuple[float, float, float]
@@ -27,7 +27,9 @@ class _Section(BaseModel):
 class RobotSettings(_Section):
     """The arm and its controller."""
 
+    arm: str
     urdf: Path | None
+    srdf: Path | None
     planner: PlannerName
     max_points: Annotated[int, Field(ge=8, le=200)]
     transit_speed_mm_s: Annotated[float, Field(gt=0, le=1000)]
@@ -122,7 +124,8 @@ class Cell:
     @classmethod
     def from_settings(cls, settings: Settings, folder: Path = Path()) -> "Cell":
         """Build the robot that the settings describe. Their paths start at ``folder``."""
-        robot = read_urdf(folder / (settings.robot.urdf or SHIPPED_URDF))
+        urdf, srdf = settings.robot.urdf or SHIPPED_URDF, settings.robot.srdf or SHIPPED_SRDF
+        robot = read_robot(folder / urdf, folder / srdf, settings.robot.arm)
         if settings.calibration is not None:
             mounts = {name: getattr(settings.calibration, name) for name in TOOL_FRAMES}
             robot = robot.with_mounts(

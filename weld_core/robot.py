@@ -1,14 +1,13 @@
-"""A serial arm with its tool, read from a URDF."""
+"""A serial arm with its tool: kinematics and collision shapes."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from pathlib import Path
-from xml.etree import ElementTree
+from itertools import combinations, product
+from typing import Literal
 
 import numpy as np
 
-from weld_core.files import reading
-from weld_core.geometry import Array, pose, unit
+from weld_core.geometry import Array, apply, pose
 
 TOOL_FRAMES = ("tcp", "laser", "camera")
 
@@ -48,21 +47,34 @@ class Link:
 
 @dataclass(frozen=True)
 class Shape:
-    """A box, or the cylinder along z that fits in that box."""
+    """A box, or the sphere or the cylinder along z that fits in that box."""
 
     link: str
     link_from_shape: Array
     half_size: Array
-    cylinder: bool
+    kind: Literal["box", "cylinder", "sphere"]
+
+    @property
+    def corners(self) -> Array:
+        """The box's eight corners, in the link's frame."""
+        return apply(self.link_from_shape, np.array([*product((-1, 1), repeat=3)]) * self.half_size)
 
 
 @dataclass(frozen=True)
 class Robot:
-    """Kinematics and collision shapes. Joint positions are (..., joints) in radians."""
+    """Kinematics and collision shapes. Joint positions are (..., joints) in radians.
+
+    Attributes:
+        joints: From the base outward.
+        links: By name. Of those on one body, the first is the joint's own child.
+        shapes: What may not touch anything.
+        exempt: Pairs of links that are not checked against each other.
+    """
 
     joints: tuple[Joint, ...]
     links: dict[str, Link]
     shapes: tuple[Shape, ...]
+    exempt: frozenset[frozenset[str]]
 
     @property
     def joint_names(self) -> list[str]:
@@ -73,6 +85,12 @@ class Robot:
     def limits(self) -> Array:
         """Rows of lower limits, upper limits and top speeds."""
         return np.array([(j.lower, j.upper, j.max_speed) for j in self.joints]).T
+
+    @cached_property
+    def checked_pairs(self) -> list[tuple[str, str]]:
+        """The pairs of links that must not touch, the outer one first."""
+        solid = dict.fromkeys(shape.link for shape in reversed(self.shapes))
+        return [pair for pair in combinations(solid, 2) if frozenset(pair) not in self.exempt]
 
     def bodies(self, positions: Array) -> list[Array]:
         """``base_from_body`` for the base and for each joint."""
@@ -89,6 +107,15 @@ class Robot:
         """The wire tip's position in ``base_link``."""
         return self.base_from("tcp", positions)[..., :3, 3]
 
+    def jacobian(self, positions: Array) -> tuple[Array, Array]:
+        """``base_from_tcp``, and the tip's velocity over the tool's turn (..., 6, joints)."""
+        bodies = self.bodies(positions)[1:]
+        tcp = bodies[-1] @ self.links["tcp"].body_from_link
+        pairs = zip(bodies, self.joints, strict=True)
+        axes = np.stack([body[..., :3, :3] @ joint.axis for body, joint in pairs], axis=-1)
+        levers = tcp[..., :3, 3:] - np.stack([body[..., :3, 3] for body in bodies], axis=-1)
+        return tcp, np.concatenate([np.cross(axes, levers, axis=-2), axes], axis=-2)
+
     def mount(self, parent: str, child: str) -> Array:
         """``parent_from_child`` for two links of one body."""
         return np.linalg.solve(self.links[parent].body_from_link, self.links[child].body_from_link)
@@ -102,63 +129,15 @@ class Robot:
         }
         return replace(self, links=self.links | moved)
 
-
-def _text(element: ElementTree.Element, tag: str, attribute: str, default: str = "") -> str:
-    found = element.find(tag)
-    if not (text := default if found is None else found.get(attribute, default)):
-        raise ValueError(f"{element.tag} {element.get('name', '')} lacks <{tag} {attribute}=...>")
-    return text
-
-
-def _numbers(element: ElementTree.Element, tag: str, attribute: str, default: str = "") -> Array:
-    return np.array(_text(element, tag, attribute, default).split(), float)
-
-
-def _origin(element: ElementTree.Element) -> Array:
-    return pose(*(_numbers(element, "origin", name, "0 0 0") for name in ("xyz", "rpy")))
-
-
-def _shape(link: str, collision: ElementTree.Element) -> Shape:
-    if collision.find("geometry/box") is not None:
-        size = _numbers(collision, "geometry/box", "size")
-        return Shape(link, _origin(collision), size / 2, cylinder=False)
-    if collision.find("geometry/cylinder") is None:
-        raise ValueError(f"link {link}: collision shapes must be boxes or cylinders")
-    radius, length = (float(_text(collision, "geometry/cylinder", k)) for k in ("radius", "length"))
-    return Shape(link, _origin(collision), np.array([radius, radius, length / 2]), cylinder=True)
-
-
-def read_urdf(path: Path) -> Robot:
-    """Read one chain of revolute joints from ``base_link`` to ``tool0`` and the tool frames."""
-    with reading(path, ElementTree.ParseError):
-        root = ElementTree.parse(path).getroot()
-        joints: list[Joint] = []
-        links, parents = {"base_link": Link(0, np.eye(4))}, ["base_link"]
-        for parent in parents:
-            for element in root.findall("joint"):
-                if _text(element, "parent", "link") != parent:
-                    continue
-                name, child = element.get("name", ""), _text(element, "child", "link")
-                body, origin = links[parent].body, links[parent].body_from_link @ _origin(element)
-                if child in links:
-                    raise ValueError(f"link {child} has two parents")
-                if element.get("type") == "fixed":
-                    links[child] = Link(body, origin)
-                elif element.get("type") == "revolute" and body == len(joints):
-                    axis = unit(_numbers(element, "axis", "xyz", "1 0 0"))
-                    limits = (_text(element, "limit", k) for k in ("lower", "upper", "velocity"))
-                    joints.append(Joint(name, origin, axis, *map(float, limits)))
-                    links[child] = Link(body + 1, np.eye(4))
-                else:
-                    raise ValueError(f"joint {name} must be fixed, or revolute in a single chain")
-                parents.append(child)
-        for name in ("tool0", *TOOL_FRAMES):
-            if name not in links or links[name].body != len(joints):
-                raise ValueError(f"the last joint must carry a link named {name}")
-        shapes = [
-            _shape(name, collision)
-            for link in root.findall("link")
-            if (name := link.get("name", "")) in links
-            for collision in link.findall("collision")
-        ]
-        return Robot(tuple(joints), links, tuple(shapes))
+    def with_stick_out(self, length: float) -> "Robot":
+        """The same torch with its wire tip, the ``tcp``, this far out of the nozzle."""
+        nozzle = [shape.corners[:, 2].max() for shape in self.shapes if shape.link == "tcp"]
+        old_from_new, tcp = pose((0, 0, max(nozzle) + length)), self.links["tcp"]
+        shapes = tuple(
+            replace(shape, link_from_shape=np.linalg.solve(old_from_new, shape.link_from_shape))
+            if shape.link == "tcp"
+            else shape
+            for shape in self.shapes
+        )
+        moved = Link(tcp.body, tcp.body_from_link @ old_from_new)
+        return replace(self, links=self.links | {"tcp": moved}, shapes=shapes)

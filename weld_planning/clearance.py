@@ -21,7 +21,7 @@ def _surface(shape: Shape) -> Array:
     counts = np.maximum(np.ceil(shape.half_size / _SURFACE_STEP).astype(int), 1) * 2 + 1
     grid = np.array(list(product(*(np.linspace(-1, 1, count) for count in counts))))
     grid = grid[np.abs(grid).max(axis=1) == 1]
-    if shape.cylinder:
+    if shape.kind != "box":
         grid[:, :2] /= np.maximum(np.linalg.norm(grid[:, :2], axis=1, keepdims=True), 1)
     return grid * shape.half_size
 
@@ -29,7 +29,7 @@ def _surface(shape: Shape) -> Array:
 def _inside(shape: Shape, base_from_shape: Array, points: Array, margin: float) -> Array:
     """Which of the points (m, 3) or (n, m, 3) lie in the shape at each of its poses (n, 4, 4)."""
     local = np.abs((points - base_from_shape[:, None, :3, 3]) @ base_from_shape[:, :3, :3])
-    if shape.cylinder:
+    if shape.kind != "box":
         local[..., 0] = np.hypot(local[..., 0], local[..., 1])
     return np.asarray((local < shape.half_size + margin).all(axis=-1))
 

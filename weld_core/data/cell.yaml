@@ -2,7 +2,9 @@
 format: 1
 
 robot:
-  urdf: null  # the shipped HC10 and tool, or a path relative to this file
+  arm: hc10  # or hc10dt, hc10dt_b10, hc10dtp_b00
+  urdf: null  # the shipped arm and tool, or a path relative to this file
+  srdf: null
   planner: moveit  # or embedded, which needs no ROS
   max_points: 200
   transit_speed_mm_s: 250

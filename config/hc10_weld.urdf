@@ -1,1 +1,0 @@
-../weld_core/data/hc10_weld.urdf

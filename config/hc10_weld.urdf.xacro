@@ -1,0 +1,1 @@
+../weld_core/data/hc10_weld.urdf.xacro
