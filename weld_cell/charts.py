@@ -30,7 +30,7 @@ def _finish(axes: Axes, x_label: str, y_label: str) -> None:
 
 def _svg(figure: Figure) -> str:
     figure.legend(loc="outside upper center", ncols=4, frameon=False)
-    with rc_context({"svg.fonttype": "none"}):
+    with rc_context({"svg.fonttype": "none", "svg.hashsalt": ""}):
         figure.savefig(text := io.StringIO(), format="svg", metadata={"Date": None})
     return text.getvalue()[text.getvalue().index("<svg") :]
 

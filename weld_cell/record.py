@@ -119,6 +119,7 @@ class Record(_Entry):
     software: str = Field(default_factory=lambda: version("weld_stack"))
     model_sha256: str
     cell: Settings
+    replay_of: str | None = None
     status: Literal["running", "done", "refused"] = "running"
     reason: str = ""
     approval: str | None = None

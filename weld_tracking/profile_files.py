@@ -113,19 +113,15 @@ def _text(path: Path, scaling: Scaling) -> Iterator[Profile]:
 
 def _bag(path: Path, scaling: Scaling, topic: str | None) -> Iterator[Profile]:
     # Loading the message definitions takes longer than tracking a small table.
-    from rosbags.highlevel import AnyReader
+    from weld_core.bags import choose_topic, open_bag
 
-    from weld_core.messages import POINT_CLOUD, typestore
-
-    with reading(path, Exception), AnyReader([path], default_typestore=typestore()) as bag:
-        clouds = sorted({c.topic for c in bag.connections if c.msgtype == POINT_CLOUD})
-        likely = [name for name in clouds if "profile" in name] or clouds
-        chosen = likely if topic is None else [name for name in clouds if name == topic]
-        if len(chosen) != 1:
-            names = ", ".join(clouds) or "none"
-            raise ValueError(f"name one PointCloud2 topic of profiles with --topic; it has {names}")
-        for _, _, raw in bag.messages([c for c in bag.connections if c.topic == chosen[0]]):
-            found = profile_from_cloud(bag.deserialize(raw, POINT_CLOUD))
+    with open_bag(path) as bag:
+        clouds = bag.topics("sensor_msgs/PointCloud2")
+        topic = choose_topic(
+            "PointCloud2 profiles", "--topic", topic, clouds, lambda name: "profile" in name
+        )
+        for entry in bag.read(topic):
+            found = profile_from_cloud(entry.message)
             yield scaling.profile(found.x, found.z, unit=1.0, stamp=found.stamp)
 
 

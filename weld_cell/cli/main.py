@@ -96,6 +96,16 @@ def _parser() -> ArgumentParser:
     add("--invalid", type=float, metavar="V", help="the z, before scaling, that means no return")
     add("--topic", help="the bag's topic of profiles")
 
+    add = _command(commands, "replay", "replay.replay", "find and correct the seams in a bag")
+    add("bag", type=Path, metavar="BAG", help="a ROS 2 bag's folder, or a .mcap or .db3 file")
+    add("--out", type=Path, metavar="DIR", help="a new folder (default: one under weld_runs/)")
+    add("--cell", type=Path, metavar="YAML", help="its calibration overrules the bag's mounts")
+    _model_option(add)
+    add("--start", type=float, default=0.0, metavar="S", help="seconds from the first message")
+    add("--end", type=float, default=math.inf, metavar="S", help="likewise")
+    for stream in ("color", "depth", "info", "joint", "profile"):
+        add(f"--{stream}-topic", metavar="TOPIC", help="where several would do")
+
     train = _family(commands, "train", "train a network")
     add = _command(train, "seams", "learning.train_seams", "train the seam network from scratch")
     add("folder", type=Path, metavar="DIR", help="holds images/ and masks/")

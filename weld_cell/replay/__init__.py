@@ -1,0 +1,1 @@
+"""The job's stages, run on a bag."""

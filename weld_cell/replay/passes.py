@@ -1,0 +1,116 @@
+"""A job's scan passes, worked out from where the laser travelled along a seam."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import groupby, pairwise
+
+import numpy as np
+from scipy.spatial import cKDTree
+
+from weld_cell.replay.tracks import Track, around
+from weld_cell.replay.transforms import Sample
+from weld_core.bags import Bag
+from weld_core.cell import LaserSettings
+from weld_core.curves import arclength, interpolate, stations, tangents
+from weld_core.decoding import profile_from_cloud, stamp_of
+from weld_core.geometry import Array, apply, unit
+from weld_core.seam import Seam
+from weld_tracking.measuring import Measurement, measure_at
+
+_STEP_M = 0.0005
+_STATION_M = 0.002
+_ASKEW = np.radians(20)  # less than the bluntest corner
+_WIRE_ON_SEAM_M = 0.005  # while scanning, it is over twice as far off
+_MIN_NEW_SHARE = 0.2
+_PROFILE_SPACING_M = 0.00035  # the correction has use for one profile in each half millimetre
+
+Pass = tuple[Sample, ...]
+"""The laser's poses along a leg, half a millimetre or more apart."""
+
+
+def _spaced(samples: Iterable[Sample]) -> Iterator[Sample]:
+    """Samples far enough apart to give the direction of travel."""
+    before = np.full(3, np.inf)
+    for sample in samples:
+        if np.linalg.norm(sample.pose[:3, 3] - before) >= _STEP_M:
+            before = sample.pose[:3, 3]
+            yield sample
+
+
+def _stations(leg: Seam, overrun: float) -> tuple[Array, Array, Array]:
+    """Points and directions along a leg, run on straight, and which lie on the leg itself."""
+    overrun *= not leg.closed
+    distance = stations(leg.length + 2 * overrun, _STATION_M) - overrun
+    beyond, known = distance - np.clip(distance, 0, leg.length), arclength(leg.points)
+    directions = unit(interpolate(distance, known, tangents(leg.points)))
+    points = interpolate(distance, known, leg.points) + beyond[:, None] * directions
+    return points, directions, beyond == 0
+
+
+def find_passes(
+    samples: Iterable[Sample], seams: list[list[Seam]], tip: Array, laser: LaserSettings
+) -> list[list[list[Pass]]]:
+    """For each leg of each seam, the passes that show its open joint.
+
+    A pass counts if it covers new ground before the wire has come to that seam. That leaves out
+    the weld, during which the laser also follows the seam, and the repeated pass over the bead.
+
+    Args:
+        samples: The laser's poses. They are read only until all seams are scanned or welded.
+        seams: The legs of each seam.
+        tip: The wire's tip, in the laser's frame.
+        laser: Gives the size of the window, and how far passes overrun.
+    """
+    legs = [(seam, leg) for seam, each in enumerate(seams) for leg in range(len(each))]
+    tables = [_stations(seams[seam][leg], laser.overrun_mm / 1000) for seam, leg in legs]
+    points, directions, needed = map(np.concatenate, zip(*tables, strict=True))
+    owners = np.repeat(legs, [len(table[0]) for table in tables], axis=0)
+    # Legs cross at a corner, so direction counts beside place, each in units of its tolerance.
+    scale = np.repeat([2000 / laser.width_mm, 1 / _ASKEW], 3)
+    ways = cKDTree(scale * np.block([[points, directions], [points, -directions]]))
+    places, unseen = cKDTree(points), np.ones(len(points), bool)
+
+    def steps() -> Iterator[tuple[tuple[int, int] | None, int, Sample]]:
+        """The leg that each step scans, if any, with the station and the sample at its end."""
+        for before, after in pairwise(_spaced(samples)):
+            place = after.pose[:3, 3]
+            off, way = ways.query(scale * np.append(place, unit(place - before.pose[:3, 3])))
+            clearance, nearest = places.query(apply(after.pose, tip))
+            if welding := clearance < _WIRE_ON_SEAM_M:
+                unseen[owners[:, 0] == owners[nearest, 0]] = False
+            station = way % len(points)
+            yield (None if welding or off > 1 else tuple(owners[station])), station, after
+            if not (unseen & needed).any():
+                return
+
+    passes: list[list[list[Pass]]] = [[[] for _ in each] for each in seams]
+    for owner, group in groupby(steps(), lambda step: step[0]):
+        if owner is not None:
+            _, visited, scan = zip(*group, strict=True)
+            covered = np.unique(np.add.outer(visited, [-1, 0, 1]).clip(0, len(points) - 1))
+            if unseen[covered].mean() > _MIN_NEW_SHARE:
+                unseen[covered] = False
+                passes[owner[0]][owner[1]].append(scan)
+    return passes
+
+
+@dataclass(frozen=True)
+class RecordedLaser:
+    """The laser in a bag. Its stamps are ``delay`` seconds late."""
+
+    bag: Bag
+    topic: str
+    track: Track
+    delay: float
+
+    def measure(self, scan: Pass) -> list[Measurement]:
+        """The joint in a pass's profiles, of which a fast sensor's are thinned."""
+        times = [sample.stamp + self.delay for sample in scan]
+        travel = arclength(np.array([sample.pose[:3, 3] for sample in scan]))
+        stretch, profiles, due = around(self.bag, scan[0], scan[-1]), [], 0.0
+        for _, _, cloud in stretch.read(self.topic):
+            if (travelled := np.interp(stamp_of(cloud), times, travel, np.nan, np.nan)) >= due:
+                profiles.append(profile_from_cloud(cloud))
+                due = travelled + _PROFILE_SPACING_M
+        stamps = np.array([profile.stamp - self.delay for profile in profiles])
+        return [*measure_at(profiles, self.track.at(stretch, stamps))]

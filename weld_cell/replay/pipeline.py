@@ -1,0 +1,166 @@
+"""The job's survey and correction, on what a bag recorded."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+from weld_cell.record import PHOTO, Listener, Record, SeamRecord, rows, save_mask
+from weld_cell.replay.passes import Pass, RecordedLaser, find_passes
+from weld_cell.replay.stills import Look, RecordedCamera
+from weld_cell.replay.topics import Wishes, camera_topics, joint_topic, profile_topic
+from weld_cell.replay.tracks import Origin, Rig, Track
+from weld_cell.replay.transforms import Tree
+from weld_core.bags import Bag
+from weld_core.cell import Cell
+from weld_core.errors import BadInput, Refusal, WeldError
+from weld_core.geometry import Array
+from weld_core.image_files import write_image
+from weld_core.mask import SeamMask
+from weld_core.seam import Centerline, Seam
+from weld_planning.course import split_at_corners
+from weld_planning.survey import check_depth, find_seams, locate
+from weld_planning.views import merge
+from weld_tracking.correction import correct
+
+_ORIGINS = {
+    "cell": "the cell file's calibration",
+    "bag": "the bag's transforms",
+    "drawing": "the URDF's drawing, which is no calibration",
+}
+
+
+@dataclass
+class Found:
+    """A centerline with its entry in the record and, once located, its seam and that one's legs."""
+
+    line: Centerline
+    entry: SeamRecord
+    seam: Seam | None = None
+    legs: list[Seam] = field(default_factory=list)
+
+
+@contextmanager
+def _may_refuse(entry: SeamRecord, *errors: type[WeldError]) -> Iterator[None]:
+    try:
+        yield
+    except errors as refusal:
+        entry.status, entry.reason = "refused", str(refusal)
+
+
+@dataclass
+class Replay:
+    """The first job in a bag, done again as far as it needs no arm.
+
+    Attributes:
+        bag: The stretch to read.
+        wishes: The topics that the user named.
+        cell: Gives the table, the sensors' limits, and any calibration.
+        segment: Finds seam pixels in an RGB image.
+        record: Filled in as the replay goes.
+        folder: Where the record is saved.
+        listener: Hears the events.
+        found: The seams.
+        topics: What was read for each purpose.
+        calibration: Where each mount came from.
+    """
+
+    bag: Bag
+    wishes: Wishes
+    cell: Cell
+    segment: Callable[[Array], SeamMask]
+    record: Record
+    folder: Path
+    listener: Listener
+    found: list[Found] = field(default_factory=list)
+    topics: dict[str, str] = field(default_factory=dict)
+    calibration: dict[str, Origin] = field(default_factory=dict)
+
+    def run(self) -> None:
+        """Replay. It is ``done`` unless something was refused; a bad bag raises `BadInput`."""
+        topics = camera_topics(self.bag, self.wishes)
+        profiles = profile_topic(self.bag, self.wishes)
+        rig = Rig(self.cell, Tree.read(self.bag), joint_topic(self.bag, self.wishes))
+        camera = RecordedCamera(self.bag, topics, rig.track(self.bag, "camera", topics.color))
+        self.topics = asdict(topics) | {"pose": camera.track.source}
+        try:
+            last = self._survey(camera)
+            if profiles is not None and any(each.legs for each in self.found):
+                self._scan(rig, profiles, last)
+            for number, entry in enumerate(self.record.seams, 1):
+                if entry.status == "refused":
+                    raise Refusal(f"seam {number}: {entry.reason}")
+            self.record.status = "done"
+        except Refusal as refusal:
+            self.record.status, self.record.reason = "refused", str(refusal)
+        self.record.save(self.folder)
+
+    def _note(self, stamp: float, event: str) -> None:
+        self.record.events.append((round(stamp, 3), event))
+        self.listener(event)
+
+    def _note_track(self, stamp: float, link: str, track: Track) -> None:
+        self.calibration[link] = track.origin
+        origin = _ORIGINS[track.origin]
+        self._note(stamp, f"the {link}'s pose is from {track.source}, and its mount from {origin}")
+
+    def _survey(self, camera: RecordedCamera) -> Look:
+        """Find and locate the seams, and return the last look."""
+        settings = self.cell.settings
+        looks: list[Look] = []
+        for look in camera.looks(self.segment, settings):
+            frame = look.view.frame
+            if not looks:
+                self._note_track(frame.stamp, "camera", camera.track)
+                write_image(self.folder / PHOTO, frame.color)
+                check_depth(frame, settings.camera)
+            looks.append(look)
+            self._note(frame.stamp, f"took view {len(looks)}")
+        view = merge([look.view for look in looks])
+        mask, lines = find_seams(view, settings)
+        save_mask(self.folder, mask)
+        count, top = f"{len(lines)} seam{'s' * (len(lines) != 1)}", settings.table.max_m[2]
+        self._note(frame.stamp, f"found {count} above the table, whose top is at z = {top:g} m")
+        self.found = [Found(line, SeamRecord.of(line)) for line in lines]
+        self.record.seams = [each.entry for each in self.found]
+        for each in self.found:
+            with _may_refuse(each.entry, WeldError):
+                each.seam = seam = locate(each.line, view, settings)
+                each.entry.kind, each.entry.camera_m = seam.kind, rows(seam.points)
+                each.legs = split_at_corners(seam)
+        return looks[-1]
+
+    def _scan(self, rig: Rig, topic: str, last: Look) -> None:
+        """Correct each seam that the laser travelled along after the last look."""
+        try:
+            track = rig.track(self.bag, "laser", topic)
+        except BadInput as error:  # the camera's seams still stand
+            raise Refusal(str(error)) from error
+        self.topics["profile"] = topic
+        self._note_track(last.view.frame.stamp, "laser", track)
+        frame = self.bag.first(topic).message.header.frame_id
+        self.calibration["tcp"], laser_from_tcp = rig.mount(("laser", "tcp"), (frame, "tcp"))
+        settings, located = self.cell.settings, [each for each in self.found if each.legs]
+        delay = settings.calibration.laser_delay_ms / 1000 if settings.calibration else 0.0
+        laser = RecordedLaser(self.bag, topic, track, delay)
+        passes = find_passes(
+            track.samples(self.bag.between(last.left)),
+            [each.legs for each in located],
+            laser_from_tcp[:3, 3],
+            settings.laser,
+        )
+        for each, scans in zip(located, passes, strict=True):
+            with _may_refuse(each.entry, Refusal):
+                self._correct(each, scans, laser)
+
+    def _correct(self, found: Found, scans: list[list[Pass]], laser: RecordedLaser) -> None:
+        entry, number = found.entry, self.record.seams.index(found.entry) + 1
+        entry.scans_s = [(scan[0].stamp, scan[-1].stamp) for leg in scans for scan in leg]
+        if not entry.scans_s:
+            self._note(self.record.events[-1][0], f"the laser did not scan seam {number}")
+            return
+        measured = [[each for scan in leg for each in laser.measure(scan)] for leg in scans]
+        correction = correct(found.legs, measured, self.cell.settings.procedure)
+        entry.set_correction(correction)
+        size = f"{correction.seam.kind}, {1000 * correction.seam.length:.0f} mm"
+        self._note(entry.scans_s[-1][1], f"scanned seam {number}: {size}")
