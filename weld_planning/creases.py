@@ -64,7 +64,7 @@ def _crease(a: _Plane, b: _Plane) -> tuple[str, Array] | None:
     origin = np.linalg.solve(
         [a.normal, b.normal, along], [a.normal @ a.center, b.normal @ b.center, along @ a.center]
     )
-    spans, touching = [], []
+    spans, strips = [], []
     for face in (a, b):
         s, out = ((face.points - origin) @ axis for axis in (along, np.cross(face.normal, along)))
         out = out * np.sign(np.median(out))
@@ -72,12 +72,12 @@ def _crease(a: _Plane, b: _Plane) -> tuple[str, Array] | None:
         if (out[beside] > _FACE_WIDTH).sum() < _MIN_POINTS / 5:
             return None
         spans.append(np.percentile(s[beside], [0.5, 99.5]))
-        touching.append(s[beside & (out < _FACE_WIDTH / 2)])
+        strips += [s[beside & (out // (_FACE_WIDTH / 2) == strip)] for strip in (0, 1)]
     first, last = max(span[0] for span in spans), min(span[1] for span in spans)
     if last - first < _MIN_LENGTH:
         return None
-    if any(np.mean(np.histogram(s, 20, (first, last))[0] > 0) < 0.3 for s in touching):
-        return None
+    if any(np.mean(np.histogram(s, 20, (first, last))[0] > 0) < 0.4 for s in strips):
+        return None  # a face that stops short of the crease, or a plate's narrow edge
     hollow = (b.center - origin) @ a.normal > 0
     return "fillet" if hollow else "corner", origin + np.array([[first], [last]]) * along
 
@@ -98,9 +98,9 @@ def with_creases(mask: SeamMask, depth: Array, camera: CameraModel) -> SeamMask:
         pixels = np.round(16 * camera.project(ends)).astype(np.int32)
         return cv2.polylines(np.zeros_like(suspected), [pixels], False, (1,), width, shift=4) > 0
 
-    faces = (_planes(points[::2][regions[::2] == region]) for region in range(1, count))
+    planes = (_planes(points[::2][regions[::2] == region]) for region in range(1, count))
     kept: list[tuple[str, Array]] = []
-    for pair in (pair for each in faces for pair in combinations(each, 2)):
+    for pair in (pair for each in planes for pair in combinations(each, 2)):
         if (crease := _crease(*pair)) is None:
             continue
         # The largest planes come first; what is left over of them gives echoes of their crease.
@@ -111,8 +111,10 @@ def with_creases(mask: SeamMask, depth: Array, camera: CameraModel) -> SeamMask:
             flat = np.any(
                 [np.abs((points - f.center) @ f.normal) < _FLATNESS for f in pair], axis=0
             )
-            on_faces = cv2.dilate(flat.astype(np.uint8), np.ones((15, 15))) > 0
-            probability[on_faces & ~level | stroke(crease[1], 5 * _STROKE_PX)] = 0
+            faces, reach = cv2.medianBlur(flat.astype(np.uint8), 5), np.ones((15, 15))
+            spared = level & (cv2.erode(faces, reach) > 0)
+            haze = (cv2.dilate(faces, reach) > 0) & ~spared
+            probability[haze | stroke(crease[1], 5 * _STROKE_PX)] = 0
     for kind, ends in kept:
         line = stroke(ends, _STROKE_PX)
         probability[line], kind_index[line] = 1, mask.kinds.index(kind)

@@ -78,7 +78,7 @@ def _is_curved(stretch: Array) -> bool:
 
 
 def _arc(a: Array, b: Array, tolerance: float) -> Array | None:
-    """Points from the end of one stretch to the end of the other, if one circle runs through both."""
+    """Points from one stretch's end to the other's, if one circle runs through both."""
     points = np.vstack([a, b])
     basis = np.column_stack([2 * points, np.ones(len(points))])
     center = np.linalg.lstsq(basis, dot(points, points), rcond=None)[0][:2]
