@@ -1,5 +1,6 @@
 import json
 import os
+import re
 from pathlib import Path
 
 import pytest
@@ -9,6 +10,24 @@ from weld_cell.sim_devices import calibrated
 from weld_core.cell import Cell
 
 os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    return _forbid_skip((yield))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report():
+    return _forbid_skip((yield))
+
+
+def _forbid_skip(report):
+    """Fail a test that skips for a reason which matches the pattern in WELD_MUST_NOT_SKIP."""
+    pattern = os.environ.get("WELD_MUST_NOT_SKIP")
+    if pattern and report.skipped and re.search(pattern, reason := str(report.longrepr[2])):
+        report.outcome, report.longrepr = "failed", f"this must not skip here: {reason}"
+    return report
 
 
 @pytest.fixture(scope="session")

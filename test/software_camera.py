@@ -3,8 +3,10 @@
 from pathlib import Path
 
 import numpy as np
-import pyrealsense2 as rs
+import pytest
 from scipy.spatial.transform import Rotation
+
+rs = pytest.importorskip("pyrealsense2", reason="pyrealsense2 needs libusb", exc_type=ImportError)
 
 SERIAL, FPS, EPOCH = "0455", 30, 1.8e9
 COEFFICIENTS = [-0.057, 0.068, 0.0004, 0.0007, -0.022]

@@ -14,7 +14,6 @@ from weld_inspection.bead_scan import inspect_bead
 from weld_tracking.correction import correct
 from weld_tracking.joint import Joint
 from weld_tracking.measuring import Measurement
-from weld_tracking.sensor_clock import to_cell_time
 
 X = np.arange(0, 0.2, 0.0005)
 TRUTH = np.column_stack([X, 0.0015 * np.sin(X * 16), 0 * X])
@@ -91,12 +90,6 @@ def test_a_pose_is_unknown_outside_the_log_and_across_its_silences():
     log = JointLog(np.array([0, 0.01, 0.02, 0.5]), np.array([[0.0], [1], [2], [3]]))
     poses = log.at(np.array([-0.001, 0.015, 0.2, 0.6]))[:, 0]
     assert poses == pytest.approx([np.nan, 1.5, np.nan, np.nan], nan_ok=True)
-
-
-def test_sensor_time_is_mapped_without_the_links_jitter():
-    true = 100 + np.arange(400) / 80
-    arrivals = true + 0.002 + np.random.default_rng(0).exponential(0.01, 400)
-    assert to_cell_time(5e4 + true * 1.00003, arrivals) == pytest.approx(true + 0.002, abs=3e-4)
 
 
 def test_a_bead_is_measured_and_a_missing_one_fails():

@@ -14,6 +14,7 @@ from rosbags.highlevel import AnyReader
 from weld_cell.campaign import combine
 from weld_cell.demo import Scenario, simulate
 from weld_cell.devices import Devices
+from weld_cell.guard import Guard
 from weld_cell.job import Job
 from weld_cell.record import Record
 from weld_cell.report import write_report
@@ -117,8 +118,9 @@ def test_a_refusal_exits_with_1_and_earlier_results_are_kept(weld):
 
 
 class StaleCamera(SimCamera):
-    def frame(self):
-        return replace(super().frame(), stamp=900.0)
+    def look(self, after):
+        frame, mask = super().look(after)
+        return replace(frame, stamp=900.0), mask
 
 
 class SilentLaser(SimTracker):
@@ -135,19 +137,20 @@ class OperatorOfAnotherJob:
     ("change", "cause", "scans"),
     [
         (lambda world, cell: {"cell": Cell.load()}, "no calibration", False),
-        (lambda world, cell: {"camera": StaleCamera(world)}, "stale", False),
+        (lambda world, cell: {"camera": StaleCamera(world, Segmenter())}, "stale", False),
         (lambda world, cell: {"operator": OperatorOfAnotherJob()}, "did not approve", False),
         (lambda world, cell: {"tracker": SilentLaser(world, cell)}, "only 0%", True),
     ],
 )
 def test_no_arc_is_struck_on_doubtful_data(change, cause, scans, cell, segmenter, tmp_path):
     world = World(cell, "straight_butt", 0)
-    parts = {"camera": SimCamera(world), "tracker": SimTracker(world, cell)}
+    parts = {"camera": SimCamera(world, segmenter), "tracker": SimTracker(world, cell)}
     parts |= {"operator": TrustingOperator(), "cell": cell, **change(world, cell)}
     motion = Motion(parts.pop("cell"), EmbeddedPlanner(cell))
-    devices = Devices(clock=world.clock, controller=world.controller, **parts)
+    guard = Guard(cell.robot, world.controller, world.clock)
+    devices = Devices(world.clock, joint_log=world.controller.joint_log, guard=guard, **parts)
     record = Record(model_sha256="", cell=cell.settings)
-    Job(motion, devices, segmenter, record, tmp_path, lambda event: None).run()
+    Job(motion, devices, record, tmp_path, lambda event: None).run()
     assert cause in Record.load(tmp_path).reason
     assert world.controller.arcs == []
     assert (world.controller.goals_run > 0) == scans

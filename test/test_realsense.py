@@ -1,7 +1,6 @@
 from contextlib import contextmanager
 
 import numpy as np
-import pyrealsense2 as rs
 import pytest
 from software_camera import (
     COEFFICIENTS,
@@ -12,6 +11,7 @@ from software_camera import (
     SERIAL,
     SoftwareCamera,
     intrinsics,
+    rs,
 )
 
 from weld_core.camera import CameraModel

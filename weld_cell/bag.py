@@ -18,10 +18,10 @@ from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, W
 
 from weld_cell.demo import Run
 from weld_cell.record import MASK
-from weld_core import messages
+from weld_core import messages, topics
 from weld_core.image_files import read_labels
+from weld_tracking.clouds import corrected_cloud
 
-_CAMERA = "/camera/camera"
 _NEVER = QosTime(0, 0)
 _LATCHED = Qos(
     history=QosHistory.KEEP_LAST,
@@ -34,7 +34,7 @@ _LATCHED = Qos(
     liveliness_lease_duration=_NEVER,
     avoid_ros_namespace_conventions=False,
 )
-_LATCHED_TOPICS = ("/tf_static", "/weld/corrected")
+_LATCHED_TOPICS = ("/tf_static", topics.CORRECTED.name)
 
 Entries = Iterator[tuple[float, str, Any]]
 """Time, topic and message, in order of time."""
@@ -50,37 +50,32 @@ def _robot(run: Run) -> Entries:
     poses, children = robot.base_from("tool0", log.positions), ["tool0"] * len(log.stamps)
     moving = messages.transforms(log.stamps, messages.BASE_FRAME, children, poses)
     for stamp, positions, transform in zip(log.stamps, log.positions, moving, strict=True):
-        yield stamp, "/joint_states", messages.joint_state(stamp, robot.joint_names, positions)
+        yield (
+            stamp,
+            topics.JOINT_STATES.name,
+            messages.joint_state(stamp, robot.joint_names, positions),
+        )
         yield stamp, "/tf", messages.message("tf2_msgs/TFMessage", [transform])
 
 
 def _camera(run: Run, folder: Path) -> Entries:
     for frame in run.camera.frames:
-        t, millimetres = frame.stamp, np.nan_to_num(1000 * frame.depth).round().astype("<u2")
-        streams = {
-            "color": messages.image(t, frame.color, "rgb8"),
-            "aligned_depth_to_color": messages.image(t, millimetres, "16UC1"),
-        }
-        for name, image in streams.items():
-            yield t, f"{_CAMERA}/{name}/image_raw", image
-            yield t, f"{_CAMERA}/{name}/camera_info", messages.camera_info(t, frame.camera)
+        t = frame.stamp
+        for topic, message in messages.frame_messages(frame).items():
+            yield t, topic.name, message
         if frame is run.camera.frames[0] and (folder / MASK).exists():
-            yield t, "/weld/mask", messages.image(t, read_labels(folder / MASK), "mono8")
+            yield t, topics.MASK.name, messages.image(t, read_labels(folder / MASK), "mono8")
 
 
 def _laser(run: Run) -> Entries:
     for _, profiles in sorted(run.tracker.passes.items()):
         for profile in profiles:
-            yield profile.stamp, "/gocator/profile", messages.cloud_from_profile(profile)
+            yield profile.stamp, topics.PROFILES.name, messages.cloud_from_profile(profile)
 
 
 def _corrections(run: Run) -> Entries:
-    names = ("x", "y", "z", "offset_left", "offset_up", "measured")
-    for seam in (seam for seam in run.record.seams if seam.corrected_m):
-        stamp = seam.scans_s[-1][1]
-        columns = np.column_stack([seam.corrected_m, seam.offsets_m, seam.measured])
-        cloud = messages.point_cloud(stamp, messages.BASE_FRAME, names, columns)
-        yield stamp, "/weld/corrected", cloud
+    for stamp, correction in run.tracker.corrections.items():
+        yield stamp, topics.CORRECTED.name, corrected_cloud(stamp, correction)
 
 
 def write_bag(run: Run, folder: Path) -> Path:

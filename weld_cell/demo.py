@@ -1,6 +1,5 @@
 """The real job and guard, run in the simulated cell and scored against its ground truth."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -8,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from weld_cell.devices import Devices
+from weld_cell.guard import Guard
 from weld_cell.job import Job
 from weld_cell.record import Listener, Record, Truth, rows
 from weld_cell.sim_devices import SimCamera, SimTracker, TrustingOperator, calibrated
 from weld_core.cell import Box, Cell
 from weld_core.errors import BadInput
-from weld_core.geometry import Array
 from weld_perception.segmenter import Segmenter
 from weld_planning.backends import make_planner, with_planner
 from weld_planning.motion import Motion
@@ -65,15 +64,6 @@ def _looking_out_of_reach(cell: Cell) -> Cell:
     return replace(cell, settings=cell.settings.model_copy(update=changes))
 
 
-def _millimetres(
-    distances: Array, **statistics: Callable[[Array], float]
-) -> dict[str, float | None]:
-    return {
-        name: round(1000 * float(statistic(distances)), 4) if len(distances) else None
-        for name, statistic in statistics.items()
-    }
-
-
 def _truth(scenario: Scenario, world: World, cell: Cell, record: Record) -> Truth:
     scans = [(np.array(seam.camera_m), *window) for seam in record.seams for window in seam.scans_s]
     result = score(world, cell.robot, scans)
@@ -82,11 +72,7 @@ def _truth(scenario: Scenario, world: World, cell: Cell, record: Record) -> Trut
         + ", correction off" * (not scenario.correcting),
         seam_m=[] if world.part is None else rows(world.part.seam),
         tip_m=rows(result.tips[::3]),
-        camera_offset_mm=_millimetres(result.camera_offsets, mean=np.mean, max=np.max),
-        weld_error_mm=_millimetres(
-            result.weld_errors, rms=lambda e: np.mean(e**2) ** 0.5, max=np.max
-        ),
-        coverage=round(result.coverage, 4),
+        **result.figures,
     )
 
 
@@ -99,11 +85,14 @@ def simulate(
         cell = _looking_out_of_reach(cell)
     part = None if scenario.fault == "no_seam" else scenario.part
     world = World(cell, part, scenario.seed, ideal_arm=scenario.arm == "ideal")
-    camera = SimCamera(world, blind=scenario.fault == "no_depth")
+    camera = SimCamera(world, segmenter, blind=scenario.fault == "no_depth")
     tracker = SimTracker(world, cell, scenario.correcting)
-    devices = Devices(world.clock, camera, tracker, world.controller, TrustingOperator())
+    guard = Guard(cell.robot, world.controller, world.clock)
+    devices = Devices(
+        world.clock, camera, tracker, world.controller.joint_log, guard, TrustingOperator()
+    )
     record = Record(model_sha256=segmenter.sha256, cell=cell.settings)
-    Job(Motion(cell, make_planner(cell)), devices, segmenter, record, folder, listener).run()
+    Job(Motion(cell, make_planner(cell)), devices, record, folder, listener).run()
     record.truth = _truth(scenario, world, cell, record)
     record.save(folder)
     return Run(cell, record, world, camera, tracker)

@@ -1,34 +1,23 @@
 """What the job needs from the world. Adapters implement these and decide nothing."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Protocol
 
 from weld_core.camera import Frame
+from weld_core.clock import Clock
+from weld_core.mask import SeamMask
 from weld_core.profile import Profile
 from weld_core.seam import Seam
-from weld_core.trajectory import Feedback, JointLog, Trajectory
+from weld_core.trajectory import JointSource, Trajectory, Window
 from weld_tracking.correction import Correction
-
-Window = tuple[float, float]
-"""The start and the end of a pass, on the cell's clock."""
-
-
-class Clock(Protocol):
-    """The cell's time, in seconds."""
-
-    def now(self) -> float:
-        """The time."""
-
-    def sleep(self, seconds: float) -> None:
-        """Wait."""
 
 
 class Camera(Protocol):
-    """The RGB-D camera."""
+    """The RGB-D camera and the segmentation behind it."""
 
-    def frame(self) -> Frame:
-        """Wait for a frame. Raises `Refusal` if none comes."""
+    def look(self, after: float) -> tuple[Frame, SeamMask]:
+        """Wait for a frame exposed after a time, and its mask. Raises `Refusal` if none comes."""
 
 
 class Tracker(Protocol):
@@ -41,29 +30,17 @@ class Tracker(Protocol):
         """The seam that the passes over each leg measured. Raises `Refusal` if they did not."""
 
 
-class Controller(Protocol):
-    """The robot's controller. Only the guard may command it."""
+class Mover(Protocol):
+    """The guard, through which alone the job moves the arm and strikes the arc."""
 
-    def feedback(self) -> Feedback:
-        """The newest joint state, with the state of goal and arc."""
-
-    def joint_log(self, start: float, stop: float) -> JointLog:
-        """The joint states between two times."""
-
-    def send(self, trajectory: Trajectory) -> None:
-        """Start a goal. From now on, feedback speaks of this goal."""
-
-    def cancel(self) -> None:
-        """Stop the goal."""
-
-    def set_arc(self, on: bool) -> None:
-        """Switch the arc output."""
+    def run(self, trajectory: Trajectory, *, arc: bool = False) -> Window:
+        """Run a trajectory to its end, and say when it ran. Raises `GuardStop` if it did not."""
 
 
 class Operator(Protocol):
     """Whoever answers for the job."""
 
-    def approve(self, seams: Sequence[Seam], fingerprint: str) -> str | None:
+    def approve(self, seams: Mapping[int, Seam], fingerprint: str) -> str | None:
         """Show the numbered seams. To agree, return the fingerprint of those that were seen."""
 
 
@@ -74,5 +51,6 @@ class Devices:
     clock: Clock
     camera: Camera
     tracker: Tracker
-    controller: Controller
+    joint_log: JointSource
+    guard: Mover
     operator: Operator

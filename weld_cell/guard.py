@@ -1,15 +1,17 @@
 """The only code that commands the robot and the arc. `step` decides; `Guard` obeys."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from enum import Enum, auto
+from typing import Protocol
 
 import numpy as np
 
-from weld_cell.devices import Clock, Controller, Window
+from weld_core.clock import Clock
 from weld_core.errors import Refusal
 from weld_core.geometry import Array
 from weld_core.robot import Robot
-from weld_core.trajectory import START_TOLERANCE_RAD, Feedback, Goal, Trajectory
+from weld_core.trajectory import START_TOLERANCE_RAD, Feedback, Goal, Trajectory, Window
 
 PERIOD_S = 0.02
 MAX_AGE_S = 0.1
@@ -22,6 +24,22 @@ WELD_TOLERANCE_M = 0.001
 MOVE_TOLERANCE_M = 0.005
 _PLAN_PERIOD_S = 0.005
 _STILL_RAD = START_TOLERANCE_RAD / 2
+
+
+class Controller(Protocol):
+    """The robot's controller, with the power source on its I/O."""
+
+    def feedback(self) -> Feedback:
+        """The newest joint state, with the state of goal and arc."""
+
+    def send(self, trajectory: Trajectory) -> None:
+        """Start a goal. From now on, feedback speaks of this goal."""
+
+    def cancel(self) -> None:
+        """Stop the goal."""
+
+    def set_arc(self, on: bool) -> None:
+        """Switch the arc output."""
 
 
 class Phase(Enum):
@@ -132,13 +150,13 @@ def _fault(state: State, feedback: Feedback, now: float) -> str:
     return ""
 
 
-def step(state: State, feedback: Feedback, now: float) -> tuple[State, Commands]:
-    """One pure decision. A fault stops arm and arc, and is final."""
+def step(state: State, feedback: Feedback, now: float, veto: str = "") -> tuple[State, Commands]:
+    """One pure decision. A fault, or a veto from outside, stops arm and arc, and is final."""
     if state.phase in (Phase.DONE, Phase.FAULT):
         return state, Commands()
     if not (state.still and _near(feedback.positions, state.still.positions, _STILL_RAD)):
         state = replace(state, still=feedback)
-    if fault := _fault(state, feedback, now):
+    if fault := veto or _fault(state, feedback, now):
         return replace(state, phase=Phase.FAULT, fault=fault), Commands(cancel=True)
     arc, positions = state.task.arc, state.task.trajectory.positions
     if state.phase is Phase.SETTLING:  # so that the next move is planned from where the arm stays
@@ -162,18 +180,20 @@ class GuardStop(Refusal):
 
 @dataclass(frozen=True)
 class Guard:
-    """Runs `step` against a controller."""
+    """Runs `step` against a controller. ``veto`` gives any other reason to stop."""
 
     robot: Robot
     controller: Controller
     clock: Clock
+    veto: Callable[[], str] = str
 
     def run(self, trajectory: Trajectory, *, arc: bool = False) -> Window:
         """Run a trajectory to its end, and say when it ran. However this ends, the arc is off."""
         state = State(Task.make(self.robot, trajectory, arc=arc), since=self.clock.now())
         try:
             while state.phase not in (Phase.DONE, Phase.FAULT):
-                state, commands = step(state, self.controller.feedback(), self.clock.now())
+                feedback = self.controller.feedback()
+                state, commands = step(state, feedback, self.clock.now(), self.veto())
                 self.controller.set_arc(commands.arc)
                 if commands.cancel:
                     self.controller.cancel()

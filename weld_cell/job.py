@@ -8,22 +8,21 @@ from pathlib import Path
 
 import numpy as np
 
-from weld_cell.devices import Devices, Window
-from weld_cell.guard import Guard, GuardStop
+from weld_cell.devices import Devices
+from weld_cell.guard import MAX_AGE_S, GuardStop
 from weld_cell.record import PHOTO, Listener, Record, SeamRecord, rows, save_mask
 from weld_core.cell import Cell
 from weld_core.errors import Refusal, WeldError
 from weld_core.geometry import Array
 from weld_core.image_files import write_image
-from weld_core.mask import SeamMask
 from weld_core.profile import Profile
 from weld_core.seam import Centerline, Seam
-from weld_core.trajectory import START_TOLERANCE_RAD
+from weld_core.trajectory import START_TOLERANCE_RAD, Window
 from weld_inspection.bead_scan import inspect_bead
 from weld_planning.course import split_at_corners
 from weld_planning.motion import Motion, Pass, check_alike
 from weld_planning.obstacles import obstacle_points
-from weld_planning.survey import check_depth, find_seams, locate, worth_another_look
+from weld_planning.survey import check_depth, find_seams, locate, posed, worth_another_look
 from weld_planning.views import View, merge
 from weld_tracking.correction import Correction
 
@@ -45,7 +44,6 @@ class Job:
     Attributes:
         motion: Plans for the cell.
         devices: The cell's adapters.
-        segment: Finds seam pixels in an RGB image.
         record: Filled in as the job goes.
         folder: Where the record is saved after every event.
         listener: Hears the events.
@@ -53,7 +51,6 @@ class Job:
 
     motion: Motion
     devices: Devices
-    segment: Callable[[Array], SeamMask]
     record: Record
     folder: Path
     listener: Listener
@@ -66,10 +63,15 @@ class Job:
     def _speed(self) -> float:
         return self._cell.settings.procedure.speed_mm_s / 1000
 
-    def run(self) -> None:
-        """Do the job. It is ``done`` if every seam was welded; the record says why if not."""
+    def run(self, check: Callable[[], None] = lambda: None) -> None:
+        """Do the job. It is ``done`` if every seam was welded; the record says why if not.
+
+        Args:
+            check: May refuse before anything moves.
+        """
         try:
             self._note("started")
+            check()
             self._work()
             for number, entry in enumerate(self.record.seams, 1):
                 if entry.status == "refused":
@@ -85,7 +87,7 @@ class Job:
         plans = list(self._plan(*self._survey()))
         if not plans:
             return
-        self._ask([plan.seam for plan in plans])
+        self._ask({self.record.seams.index(plan.entry) + 1: plan.seam for plan in plans})
         for plan in plans:
             with self._may_refuse(plan.entry):
                 self._scan_and_weld(plan)
@@ -113,16 +115,10 @@ class Job:
         """A fresh frame from a taught view."""
         self._go_to(pose)
         asked = self.devices.clock.now()
-        frame = self.devices.camera.frame()
+        frame, mask = self.devices.camera.look(asked)
         if not frame.stamp >= asked:
             raise Refusal(f"the camera gave a frame that is {asked - frame.stamp:.2f} s stale")
-        log = self.devices.controller.joint_log(frame.stamp - 0.1, frame.stamp + 0.1)
-        positions = log.at(np.array([frame.stamp]))[0]
-        if np.isnan(positions).any():
-            raise Refusal("there are no joint states from the time of the camera's frame")
-        return View(
-            frame, self._cell.robot.base_from("camera", positions), self.segment(frame.color)
-        )
+        return posed(frame, mask, self._cell.robot, self.devices.joint_log)
 
     def _survey(self) -> tuple[View, list[Centerline]]:
         """Look from the first view and, unless it shows nothing, from the others."""
@@ -156,8 +152,9 @@ class Job:
                 entry.kind, entry.camera_m = seam.kind, rows(seam.points)
                 yield _Plan(entry, seam, *self.motion.rehearse(seam, self._speed))
 
-    def _ask(self, seams: list[Seam]) -> None:
-        fingerprint = hashlib.sha256(b"".join(s.points.tobytes() for s in seams)).hexdigest()[:12]
+    def _ask(self, seams: dict[int, Seam]) -> None:
+        shown = b"".join(b"%d" % number + seam.points.tobytes() for number, seam in seams.items())
+        fingerprint = hashlib.sha256(shown).hexdigest()[:12]
         if self.devices.operator.approve(seams, fingerprint) != fingerprint:
             raise Refusal("the operator did not approve these seams")
         self.record.approval = fingerprint
@@ -196,18 +193,18 @@ class Job:
                 if twins and first[0] <= old.stamp <= first[1]:
                     yield old, twins[np.abs(elapsed - (old.stamp - first[0])).argmin()]
 
-    @property
-    def _guard(self) -> Guard:
-        return Guard(self._cell.robot, self.devices.controller, self.devices.clock)
-
     def _go_to(self, goal: Array) -> None:
-        here = self.devices.controller.feedback().positions
+        now = self.devices.clock.now()
+        recent = self.devices.joint_log(now - MAX_AGE_S, now).positions
+        if not len(recent):
+            raise Refusal("there are no fresh joint states; check the robot's driver and its clock")
+        here = recent[-1]
         if not np.abs(goal - here).max() < START_TOLERANCE_RAD / 2:
-            self._guard.run(self.motion.transit(here, goal))
+            self.devices.guard.run(self.motion.transit(here, goal))
 
     def _run(self, planned: Pass, *, arc: bool = False) -> Window:
         self._go_to(planned.approach.positions[0])
-        self._guard.run(planned.approach)
-        window = self._guard.run(planned.work, arc=arc)
-        self._guard.run(planned.retreat)
+        self.devices.guard.run(planned.approach)
+        window = self.devices.guard.run(planned.work, arc=arc)
+        self.devices.guard.run(planned.retreat)
         return window

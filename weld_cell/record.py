@@ -31,15 +31,15 @@ def rows(values: ArrayLike) -> Rows:
     return np.asarray(values).round(6).tolist()
 
 
-def job_folder(wish: Path | None, name: str) -> Path:
-    """Claim the folder that the user named, or else the next one under ``weld_runs``."""
-    folders = (Path("weld_runs", f"{number:03}-{name}") for number in count(1))
+def job_folder(wish: Path | None, name: str, runs: Path = Path("weld_runs")) -> Path:
+    """Claim the folder that the user named, or else the next one under ``runs``."""
+    folders = (runs / f"{number:03}-{name}" for number in count(1))
     return claim_folder(wish or next(path for path in folders if not path.exists())).resolve()
 
 
 def save_mask(folder: Path, mask: SeamMask) -> None:
     """Put the seam probability in a job's folder."""
-    write_image(folder / MASK, (255 * mask.probability).astype(np.uint8))
+    write_image(folder / MASK, mask.grey)
 
 
 class _Entry(BaseModel):

@@ -8,10 +8,10 @@ import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from weld_cell import charts
-from weld_cell.overlay import overlay
 from weld_cell.record import MASK, PHOTO, Record
 from weld_core.files import write_atomically
 from weld_core.image_files import read_labels, read_photo
+from weld_core.overlay import overlay
 
 
 def _picture(record: Record, folder: Path) -> str | None:

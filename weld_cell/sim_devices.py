@@ -1,22 +1,30 @@
 """The job's adapters for the simulated cell. They keep what they pass on, for the bag."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
+from pathlib import Path
+from socket import create_server
 
 import numpy as np
+import yaml
 from scipy.spatial.transform import Rotation
 
-from weld_cell.devices import Window
 from weld_core.camera import Frame
 from weld_core.cell import Calibration, Cell, Mount
+from weld_core.files import write_atomically
+from weld_core.geometry import Array
+from weld_core.mask import SeamMask
 from weld_core.profile import Profile
 from weld_core.robot import TOOL_FRAMES
 from weld_core.seam import Seam
+from weld_core.trajectory import Window
 from weld_sim.gocator import LEAST_LATENCY_S
 from weld_sim.world import World
 from weld_tracking.correction import Correction, correct
 from weld_tracking.measuring import Measurement, measure
-from weld_tracking.sensor_clock import to_cell_time
+from weld_tracking.sensor_clock import SensorClock
+
+LOOPBACK = "127.0.0.1"
 
 
 def calibrated(cell: Cell) -> Cell:
@@ -32,21 +40,38 @@ def calibrated(cell: Cell) -> Cell:
     return replace(cell, settings=cell.settings.model_copy(update={"calibration": calibration}))
 
 
+def write_sim_cell(path: Path, source: Path, planner: str, protocol: str = "gopxl") -> Path:
+    """Save a cell file for the simulated devices: ``source``, calibrated and wired to them."""
+    content = calibrated(Cell.load(source)).settings.model_dump(mode="json")
+    with create_server((LOOPBACK, 0)) as control, create_server((LOOPBACK, 0)) as data:
+        ports = {"control_port": control.getsockname()[1], "data_port": data.getsockname()[1]}
+    robot = content["robot"]
+    robot |= {
+        key: str((source.parent / robot[key]).resolve()) for key in ("urdf", "srdf") if robot[key]
+    }
+    robot["planner"] = planner
+    content["gocator"] = {"host": LOOPBACK, "protocol": protocol, **ports}
+    content["arc"] = {"output": 10010, "established": 10}
+    write_atomically(path, yaml.safe_dump(content, sort_keys=False).encode())
+    return path
+
+
 @dataclass
 class SimCamera:
-    """The simulated D455. With ``blind`` set, its depth stream has failed."""
+    """The simulated D455, with segmentation in this process. If ``blind``, it gives no depth."""
 
     world: World
+    segment: Callable[[Array], SeamMask]
     blind: bool = False
     frames: list[Frame] = field(default_factory=list)
 
-    def frame(self) -> Frame:
-        """The next frame."""
+    def look(self, after: float) -> tuple[Frame, SeamMask]:
+        """The next frame and its mask."""
         frame = self.world.frame()
         if self.blind:
             frame = replace(frame, depth=np.full_like(frame.depth, np.nan))
         self.frames.append(frame)
-        return frame
+        return frame, self.segment(frame.color)
 
 
 @dataclass
@@ -61,23 +86,26 @@ class SimTracker:
     cell: Cell
     correcting: bool = True
     passes: dict[Window, list[Profile]] = field(default_factory=dict)
+    corrections: dict[float, Correction] = field(default_factory=dict)
+    clock: SensorClock = field(default_factory=SensorClock)
 
     def profiles(self, window: Window) -> list[Profile]:
         """The profiles of a pass."""
         if window not in self.passes:
-            raw, arrivals = self.world.profiles(*window)
-            stamps = to_cell_time(np.array([profile.stamp for profile in raw]), arrivals)
-            self.passes[window] = [replace(p, stamp=t) for p, t in zip(raw, stamps, strict=True)]
+            self.passes[window] = [
+                replace(profile, stamp=self.clock.to_cell_time(profile.stamp, arrival))
+                for profile, arrival in zip(*self.world.profiles(*window), strict=True)
+            ]
         return self.passes[window]
 
     def _measure(self, window: Window) -> list[Measurement]:
-        log = self.world.controller.joint_log(window[0] - 0.1, window[1] + 0.1)
-        return list(measure(self.profiles(window), log, self.cell))
+        return measure(self.profiles(window), self.world.controller.joint_log, self.cell)
 
     def correct(self, legs: list[Seam], windows: list[list[Window]]) -> Correction:
         """The corrected seam."""
         found = [[each for window in leg for each in self._measure(window)] for leg in windows]
         correction = correct(legs, found, self.cell.settings.procedure)
+        self.corrections[self.world.clock.now()] = correction
         if self.correcting:
             return correction
         seam = Seam.through(legs)
@@ -90,6 +118,6 @@ class SimTracker:
 class TrustingOperator:
     """Approves whatever is shown, so that a false seam counts against the score."""
 
-    def approve(self, seams: Sequence[Seam], fingerprint: str) -> str:
+    def approve(self, seams: Mapping[int, Seam], fingerprint: str) -> str:
         """Agree."""
         return fingerprint

@@ -1,5 +1,6 @@
 """The cell file: the one place that describes a welding cell. Keys carry their units."""
 
+import hashlib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Literal, Self
@@ -68,6 +69,28 @@ class LaserSettings(_Section):
     overrun_mm: Annotated[float, Field(ge=5, le=50)]
 
 
+class GocatorLink(_Section):
+    """Where the laser listens. Ports that are null are the protocol's usual ones."""
+
+    host: Annotated[str, Field(min_length=1)]
+    protocol: Literal["classic", "gopxl"]
+    control_port: Annotated[int, Field(gt=0, lt=2**16)] | None = None
+    data_port: Annotated[int, Field(gt=0, lt=2**16)] | None = None
+
+
+class ArcWiring(_Section):
+    """The controller's I/O addresses that are wired to the power source."""
+
+    output: Annotated[int, Field(ge=10010, lt=30000)]
+    established: Annotated[int, Field(ge=10, lt=100000)]
+
+    @model_validator(mode="after")
+    def _is_feedback(self) -> Self:
+        if self.output == self.established:
+            raise ValueError("established must be the power source's own signal, not the output")
+        return self
+
+
 class Box(_Section):
     """An obstacle with its sides along the axes of ``base_link``."""
 
@@ -103,6 +126,8 @@ class Settings(_Section):
     calibration: Calibration | None
     camera: CameraSettings
     laser: LaserSettings
+    gocator: GocatorLink | None
+    arc: ArcWiring | None
     table: Box
     fixtures: tuple[Box, ...]
     views_deg: Annotated[tuple[tuple[float, ...], ...], Field(min_length=1)]
@@ -136,6 +161,11 @@ class Cell:
             if view.shape != lower.shape or (view < lower).any() or (view > upper).any():
                 raise BadInput(f"views_deg must lie between {lower.round()} and {upper.round()}")
         return cls(settings, robot)
+
+    @property
+    def fingerprint(self) -> str:
+        """Equal in processes that have loaded the same settings."""
+        return hashlib.sha256(self.settings.model_dump_json().encode()).hexdigest()[:12]
 
     @property
     def views(self) -> Array:

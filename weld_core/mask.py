@@ -2,13 +2,24 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from weld_core.geometry import Array
+from weld_core.profile import JOINTS
 
 NOT_JOINTS = ("background", "plate")
 """Class names that are no seam. Every other class is a kind of joint."""
 
 UNKNOWN = "unknown"
 """The kind of a seam whose mask does not tell."""
+
+KINDS = (UNKNOWN, *JOINTS)
+"""Messages give a kind as its index in this."""
+
+
+def kind_number(kind: str) -> int:
+    """A kind's index in `KINDS`. One that only a shop's own model has is unknown there."""
+    return KINDS.index(kind if kind in KINDS else UNKNOWN)
 
 
 @dataclass(frozen=True)
@@ -24,3 +35,15 @@ class SeamMask:
     probability: Array
     kinds: tuple[str, ...] = (UNKNOWN,)
     kind_index: Array | None = None
+
+    @property
+    def grey(self) -> Array:
+        """The probability as an 8-bit image."""
+        return (255 * self.probability + 0.5).astype(np.uint8)
+
+    @property
+    def kind_numbers(self) -> Array:
+        """Each pixel's kind, as an 8-bit image of indices in `KINDS`."""
+        if self.kind_index is None:
+            return np.zeros(self.probability.shape, np.uint8)
+        return np.array([*map(kind_number, self.kinds)], np.uint8)[self.kind_index]

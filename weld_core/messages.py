@@ -8,9 +8,11 @@ from rosbags.typesys import Stores, get_typestore
 from rosbags.typesys.store import Typestore
 from scipy.spatial.transform import Rotation
 
-from weld_core.camera import CameraModel
+from weld_core import topics
+from weld_core.camera import CameraModel, Frame
 from weld_core.geometry import Array
 from weld_core.profile import Profile
+from weld_core.topics import Topic
 
 BASE_FRAME, LASER_FRAME, CAMERA_FRAME = "base_link", "laser", "camera_color_optical_frame"
 POINT_CLOUD = "sensor_msgs/msg/PointCloud2"
@@ -59,6 +61,23 @@ def camera_info(stamp: float, camera: CameraModel) -> Any:
     )
 
 
+def frame_messages(frame: Frame) -> dict[Topic, Any]:
+    """A frame as realsense-ros gives it."""
+    millimetres = np.nan_to_num(1000 * frame.depth).round().astype("<u2")
+    info = camera_info(frame.stamp, frame.camera)
+    return {
+        topics.COLOR: image(frame.stamp, frame.color, "rgb8"),
+        topics.CAMERA_INFO: info,
+        topics.DEPTH: image(frame.stamp, millimetres, "16UC1"),
+        topics.DEPTH_INFO: info,
+    }
+
+
+def text(content: str) -> Any:
+    """A ``std_msgs/String``."""
+    return message("std_msgs/String", content)
+
+
 def joint_state(stamp: float, names: list[str], positions: Array) -> Any:
     """A ``sensor_msgs/JointState`` with positions only."""
     none = np.empty(0)
@@ -68,6 +87,17 @@ def joint_state(stamp: float, names: list[str], positions: Array) -> Any:
 def _quaternions(transforms: Array) -> list[Any]:
     rotations = Rotation.from_matrix(transforms[:, :3, :3]).as_quat()  # x, y, z, w, as in ROS
     return [message("geometry_msgs/Quaternion", *row) for row in rotations.tolist()]
+
+
+def points(rows: Array) -> list[Any]:
+    """A ``geometry_msgs/Point`` for each row."""
+    return [message("geometry_msgs/Point", *row) for row in rows.tolist()]
+
+
+def poses(transforms: Array) -> list[Any]:
+    """A ``geometry_msgs/Pose`` for each transform (n, 4, 4)."""
+    parts = zip(points(transforms[:, :3, 3]), _quaternions(transforms), strict=True)
+    return [message("geometry_msgs/Pose", *each) for each in parts]
 
 
 def transforms(stamps: Array, parent: str, children: list[str], poses: Array) -> list[Any]:

@@ -1,5 +1,6 @@
 """Joint trajectories as MotoROS2 runs them, and what the controller says back."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
@@ -13,6 +14,9 @@ from weld_core.geometry import Array
 
 START_TOLERANCE_RAD = 1e-4
 """MotoROS2 allows 30 encoder pulses; this is that at an assumed 300,000 pulses a radian."""
+
+Window = tuple[float, float]
+"""The start and the end of a pass, on the cell's clock."""
 
 
 @dataclass(frozen=True)
@@ -57,6 +61,16 @@ class JointLog:
         known = np.diff(self.stamps)[after - 1] <= max_silence
         known &= (times >= self.stamps[0]) & (times <= self.stamps[-1])
         return np.where(known[:, None], interpolate(times, self.stamps, self.positions), np.nan)
+
+
+JointSource = Callable[[float, float], JointLog]
+"""Gives the joint states between two times."""
+
+
+def positions_at(source: JointSource, times: Array) -> Array:
+    """Joint positions at the given times; NaN where they are not known."""
+    start, stop = (times.min() - 0.1, times.max() + 0.1) if len(times) else (0.0, 0.0)
+    return source(start, stop).at(times)
 
 
 class Goal(StrEnum):

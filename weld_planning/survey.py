@@ -10,7 +10,9 @@ from weld_core.cell import Box, CameraSettings, Settings
 from weld_core.errors import Refusal
 from weld_core.geometry import Array, robust_plane
 from weld_core.mask import SeamMask
+from weld_core.robot import Robot
 from weld_core.seam import Centerline, Seam
+from weld_core.trajectory import JointSource, positions_at
 from weld_planning.creases import with_creases
 from weld_planning.lifting import lift
 from weld_planning.tracing import trace
@@ -26,6 +28,14 @@ _FAINT = 0.2
 _ARM_ERROR = 0.005
 _MIN_DEPTH_SHARE = 0.2
 _MIN_TABLE_SHARE = 0.1
+
+
+def posed(frame: Frame, mask: SeamMask, robot: Robot, joint_log: JointSource) -> View:
+    """A frame with the camera's pose at its time."""
+    positions = positions_at(joint_log, np.array([frame.stamp]))[0]
+    if np.isnan(positions).any():
+        raise Refusal("there are no joint states from the time of the camera's frame")
+    return View(frame, robot.base_from("camera", positions), mask)
 
 
 def check_depth(frame: Frame, camera: CameraSettings) -> None:

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from weld_core.clock import Clock
 from weld_core.geometry import Array
 from weld_core.trajectory import START_TOLERANCE_RAD, Feedback, Goal, JointLog, Trajectory
 from weld_sim.arm import Arm
-from weld_sim.clock import SimClock
 
 JOINT_STATE_PERIOD_S = 0.01
 IGNITION_S = 0.08
@@ -25,11 +25,12 @@ class _Run:
 class SimController:
     """Runs one goal at a time. Like the real one, it accepts a bad goal and then aborts it."""
 
-    def __init__(self, rng: np.random.Generator, clock: SimClock, arm: Arm, parked: Array) -> None:
+    def __init__(self, rng: np.random.Generator, clock: Clock, arm: Arm, parked: Array) -> None:
         self._rng, self._clock, self._arm, self._parked = rng, clock, arm, parked
         self._jitter = np.clip(rng.normal(0, arm.jitter, 9973), -0.004, 0.004)
         self._runs: list[_Run] = []
-        self._fault = ""
+        self.fault = ""
+        """Why the last goal was aborted, if it was."""
         self.arcs: list[list[float]] = []
         """The times at which each arc lit and went out."""
         self.lag = 0.0
@@ -40,10 +41,28 @@ class SimController:
         """How many goals have moved the arm."""
         return len(self._runs)
 
+    @property
+    def goal(self) -> Goal:
+        """What has become of the last goal."""
+        if self.fault:
+            return Goal.ABORTED
+        return Goal.RUNNING if self._moving() else Goal.SUCCEEDED if self._runs else Goal.NONE
+
+    @property
+    def burning(self) -> bool:
+        """Whether the arc is established."""
+        return bool(self.arcs) and self.arcs[-1][0] <= self._clock.now() < self.arcs[-1][1]
+
+    @property
+    def tally(self) -> dict[str, object]:
+        """Ground truth for JSON: the count of goals, and each arc's times; None while it burns."""
+        arcs = [[lit, out if out < np.inf else None] for lit, out in self.arcs]
+        return {"goals": self.goals_run, "moving": self._moving(), "arcs_s": arcs}
+
     def _moving(self) -> bool:
         return bool(self._runs) and self._clock.now() < self._runs[-1].stop
 
-    def _objection(self, goal: Trajectory) -> str:
+    def objection(self, goal: Trajectory) -> str:
         """MotoROS2's code and reason for not running a goal; empty if it runs."""
         shape = (len(goal.times), len(self._parked))
         if self._moving():
@@ -69,8 +88,8 @@ class SimController:
 
     def send(self, trajectory: Trajectory) -> None:
         """Start a goal."""
-        objection = self._objection(trajectory)
-        self._fault = objection and f"goal aborted with code {objection}"
+        objection = self.objection(trajectory)
+        self.fault = objection and f"goal aborted with code {objection}"
         if not objection:
             now, scatter = self._clock.now(), self._rng.normal(size=len(self._parked))
             self._runs.append(
@@ -80,7 +99,7 @@ class SimController:
     def cancel(self) -> None:
         """Stop where the arm is."""
         if self._moving():
-            self._runs[-1].stop, self._fault = self._clock.now(), "goal cancelled"
+            self._runs[-1].stop, self.fault = self._clock.now(), "goal cancelled"
 
     def set_arc(self, on: bool) -> None:
         """Switch the arc output, which stays as it is set."""
@@ -114,10 +133,9 @@ class SimController:
         """The newest joint state, with the state of goal and arc."""
         now = self._clock.now()
         log = self.joint_log(now, now)
-        goal = Goal.RUNNING if self._moving() else Goal.SUCCEEDED if self._runs else Goal.NONE
-        arc = bool(self.arcs) and self.arcs[-1][0] <= now < self.arcs[-1][1]
-        goal = Goal.ABORTED if self._fault else goal
-        return Feedback(float(log.stamps[-1]), log.positions[-1], goal, arc, self._fault)
+        return Feedback(
+            float(log.stamps[-1]), log.positions[-1], self.goal, self.burning, self.fault
+        )
 
     def true_pose(self, link: str, times: Array) -> Array:
         """Where a link really was. This is ground truth, for sensors and scoring only."""

@@ -1,6 +1,7 @@
 """A finished job against the ground truth."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy.spatial import cKDTree
@@ -29,6 +30,22 @@ class Score:
     tips: Array
     weld_errors: Array
     coverage: float
+
+    @property
+    def figures(self) -> dict[str, Any]:
+        """``camera_offset_mm``, ``weld_error_mm`` and ``coverage``; None where nothing was done."""
+
+        def millimetres(distances: Array, name: str, power: int) -> dict[str, float | None]:
+            if not len(distances):
+                return {name: None, "max": None}
+            typical = np.mean(distances**power) ** (1 / power)
+            return {name: round(1000 * typical, 4), "max": round(1000 * distances.max(), 4)}
+
+        return {
+            "camera_offset_mm": millimetres(self.camera_offsets, "mean", 1),
+            "weld_error_mm": millimetres(self.weld_errors, "rms", 2),
+            "coverage": round(self.coverage, 4),
+        }
 
 
 def _distances(curve: Array, points: Array, *, extend: bool = False) -> Array:

@@ -4,6 +4,7 @@ import numpy as np
 
 from weld_core.camera import Frame
 from weld_core.cell import Cell
+from weld_core.clock import Clock
 from weld_core.curves import stations
 from weld_core.geometry import Array
 from weld_core.profile import Profile
@@ -14,7 +15,7 @@ from weld_sim.controller import SimController
 from weld_sim.gocator import LEAST_LATENCY_S, SPACING_M, Gocator
 from weld_sim.look import make_look
 from weld_sim.parts import PARTS, make_part
-from weld_sim.scene import bead, make_scene
+from weld_sim.scene import Scene, bead, make_scene
 
 _BEAD_RADIUS = 0.0035
 
@@ -27,9 +28,18 @@ class World:
         part: One of `PARTS`, or None for a plain plate with no seam.
         seed: Picks the part's size, pose and faults, the look, and the devices' errors.
         ideal_arm: Leave out the arm's hidden errors.
+        clock: By default, simulated time.
     """
 
-    def __init__(self, cell: Cell, part: str | None, seed: int, *, ideal_arm: bool = False) -> None:
+    def __init__(
+        self,
+        cell: Cell,
+        part: str | None,
+        seed: int,
+        *,
+        ideal_arm: bool = False,
+        clock: Clock | None = None,
+    ) -> None:
         # Separate streams keep a seed's part and picture the same whichever arm is used.
         streams = np.random.default_rng([seed, [*PARTS, part].index(part)]).spawn(5)
         layout, arm, controller, self._camera_rng, self._laser_rng = streams
@@ -38,11 +48,12 @@ class World:
         self._spot = eye + gaze * (cell.settings.table.max_m[2] - eye[2]) / gaze[2]
 
         self.part = None if part is None else make_part(part, layout, self._spot)
-        self._scene = make_scene(layout, self.part, cell.settings.table.corners, self._spot)
+        self.scene = make_scene(layout, self.part, cell.settings.table.corners, self._spot)
+        self._welded = {0: self.scene}
         self._look = make_look(layout, self.part, self._spot, eye)
         self._laser = Gocator.draw(layout, cell.settings.laser)
-        self._profile_period = 1000 * SPACING_M / cell.settings.laser.scan_speed_mm_s
-        self.clock = SimClock()
+        self.profile_period = 1000 * SPACING_M / cell.settings.laser.scan_speed_mm_s
+        self.clock = clock or SimClock()
         true_arm = Arm(cell.robot) if ideal_arm else real_arm(arm, cell.robot, cell.home)
         self.controller = SimController(controller, self.clock, true_arm, cell.home)
 
@@ -51,15 +62,27 @@ class World:
         self.clock.sleep(1 / 30)
         now = self.clock.now()
         base_from_camera = self.controller.true_pose("camera", np.array([now]))[0]
-        detail = self._spot[None] if self.part is None else self.part.seam
         self.clock.sleep(1 / 30)
-        return d455.expose(self._camera_rng, now, self._scene, self._look, base_from_camera, detail)
+        return self.expose(now, base_from_camera)
+
+    def expose(self, stamp: float, base_from_camera: Array) -> Frame:
+        """What the camera sees from its true pose."""
+        detail = self._spot[None] if self.part is None else self.part.seam
+        return d455.expose(
+            self._camera_rng, stamp, self.scene, self._look, base_from_camera, detail
+        )
+
+    def _with_beads(self, time: float) -> Scene:
+        ended = sum(out < time for _, out in self.controller.arcs)
+        if ended not in self._welded:
+            paths = (self.tip_path(*arc) for arc in self.arcs() if arc[1] < time)
+            self._welded[ended] = self.scene.with_solids(*(bead(p, _BEAD_RADIUS) for p in paths))
+        return self._welded[ended]
 
     def profiles(self, start: float, stop: float) -> tuple[list[Profile], Array]:
         """The profiles exposed between two times, on the sensor's clock, and when each arrived."""
-        beads = [bead(self.tip_path(*arc), _BEAD_RADIUS) for arc in self.arcs() if arc[1] < start]
-        scene, rng = self._scene.with_solids(*beads), self._laser_rng
-        times = np.arange(start, stop, self._profile_period)
+        scene, rng = self._with_beads(start), self._laser_rng
+        times = np.arange(start, stop, self.profile_period)
         poses = self.controller.true_pose("laser", times)
         profiles = [
             self._laser.measure(rng, t, scene, p) for t, p in zip(times, poses, strict=True)

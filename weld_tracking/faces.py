@@ -151,10 +151,16 @@ def _next_face(points: Array, free: Array, tolerance: float) -> Array:
     return members
 
 
+def thinned(profile: Profile) -> Profile:
+    """The samples that the fit uses."""
+    stride = -(-len(profile.x) // _MAX_POINTS) or 1
+    return Profile(profile.stamp, profile.x[::stride], profile.z[::stride])
+
+
 def find_faces(profile: Profile) -> Outline:
     """Take the best supported line out of the profile, again and again."""
-    stride = -(-len(profile.x) // _MAX_POINTS) or 1
-    points = (profile.x[::stride] + 1j * profile.z[::stride]).astype(complex)
+    few = thinned(profile)
+    points = (few.x + 1j * few.z).astype(complex)
     points = np.sort(points[np.isfinite(points)], kind="stable")
     if len(points) < 20:
         return Outline(points, [], _MIN_TOLERANCE)

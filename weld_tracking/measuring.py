@@ -9,7 +9,7 @@ from weld_core.cell import Cell
 from weld_core.errors import Refusal
 from weld_core.geometry import Array, apply
 from weld_core.profile import Profile
-from weld_core.trajectory import JointLog
+from weld_core.trajectory import JointSource, positions_at
 from weld_tracking.fitting import fit_joint
 from weld_tracking.joint import Joint
 
@@ -24,19 +24,19 @@ class Measurement:
     line: Array
 
 
-def measure(profiles: Sequence[Profile], joint_log: JointLog, cell: Cell) -> Iterator[Measurement]:
+def measure(profiles: Sequence[Profile], joint_log: JointSource, cell: Cell) -> list[Measurement]:
     """Measure each profile that shows a joint and whose pose is known.
 
     Args:
         profiles: Stamped on the cell's clock.
-        joint_log: Joint states around those times.
+        joint_log: Gives the joint states around those times.
         cell: Its calibration gives the laser's mount, and how late the stamps are.
     """
     if cell.settings.calibration is None:
         raise Refusal("the cell file has no calibration, so the laser's pose is unknown")
     robot, delay = cell.robot, cell.settings.calibration.laser_delay_ms / 1000
-    positions = joint_log.at(np.array([profile.stamp - delay for profile in profiles]))
-    return measure_at(profiles, robot.base_from("laser", positions))
+    times = np.array([profile.stamp - delay for profile in profiles])
+    return list(measure_at(profiles, robot.base_from("laser", positions_at(joint_log, times))))
 
 
 def measure_at(profiles: Sequence[Profile], poses: Array) -> Iterator[Measurement]:

@@ -3,23 +3,10 @@
 import math
 from collections import deque
 
-import numpy as np
-
-from weld_core.geometry import Array
-
 _MAX_DRIFT = 200e-6  # two crystals, each good to 100 ppm
 _WINDOW_S = 1.0
 _STEADY_WINDOWS = 3
 _STEADY_S = 0.002
-
-
-def to_cell_time(sensor_times: Array, arrivals: Array) -> Array:
-    """Cell time for each profile of one pass, late by the link's least latency.
-
-    Arrival times jitter, but only ever late, so the profile that came fastest gives the offset
-    between the clocks. Their drift over one pass is a fraction of a millisecond.
-    """
-    return sensor_times + np.min(arrivals - sensor_times, initial=np.inf)
 
 
 class SensorClock:

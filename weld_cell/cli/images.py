@@ -7,7 +7,6 @@ from pathlib import Path
 import numpy as np
 
 from weld_cell.cli.output import Output, Row
-from weld_cell.overlay import overlay
 from weld_core.camera import CameraModel
 from weld_core.curves import arclength
 from weld_core.errors import BadInput, Refusal
@@ -20,6 +19,7 @@ from weld_core.image_files import (
     write_image,
 )
 from weld_core.mask import SeamMask
+from weld_core.overlay import overlay
 from weld_core.seam import Centerline, Seam
 from weld_perception.centerline_scores import precision_and_recall, read_centerlines
 from weld_planning.creases import with_creases

@@ -106,6 +106,15 @@ def _parser() -> ArgumentParser:
     for stream in ("color", "depth", "info", "joint", "profile"):
         add(f"--{stream}-topic", metavar="TOPIC", help="where several would do")
 
+    _command(commands, "run", "operating.run", "start a job on a running cell, and follow it")
+    add = _command(commands, "approve", "operating.approve", "agree to the seams that RViz shows")
+    add("fingerprint", help="as RViz shows it above the seams")
+    _command(commands, "stop", "operating.stop", "stop the running job: arm and arc")
+
+    bench = _family(commands, "bench", "measure speed")
+    add = _command(bench, "ros", "operating.bench", "feed the nodes at the sensors' full rates")
+    add("--seconds", type=_at_least(5), default=60, help="default: %(default)s")
+
     train = _family(commands, "train", "train a network")
     add = _command(train, "seams", "learning.train_seams", "train the seam network from scratch")
     add("folder", type=Path, metavar="DIR", help="holds images/ and masks/")
@@ -124,7 +133,7 @@ def _parser() -> ArgumentParser:
     evaluate = _family(commands, "evaluate", "measure accuracy")
     add = _command(evaluate, "campaign", "simulation.campaign", "weld every part on many seeds")
     add("--seeds", type=_at_least(1), default=10, metavar="N", help="for each part (default: 10)")
-    add("--first-seed", type=_at_least(0), default=1000, metavar="N", help="default: %(default)s")
+    add("--first-seed", type=_at_least(0), default=2000, metavar="N", help="default: %(default)s")
     _simulation_options(add)
     add = _command(evaluate, "photos", "images.evaluate", "score centerlines on labelled photos")
     add("folder", type=Path, metavar="DIR", help="holds the photos and centerlines.json")

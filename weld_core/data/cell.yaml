@@ -23,6 +23,12 @@ laser:
   scan_speed_mm_s: 40
   overrun_mm: 15
 
+# The laser's address, such as {host: 192.168.1.10, protocol: gopxl}
+gocator: null
+
+# The power source's I/O, such as {output: 10010, established: 10}. Without it a job refuses.
+arc: null
+
 table:
   min_m: [0.35, -0.6, -0.05]
   max_m: [1.15, 0.6, 0.0]
@@ -39,4 +45,4 @@ procedure:
   speed_mm_s: 8
   max_lean_deg: 7
   max_gap_mm: 3.0
-  max_bridge_mm: 20
+  max_bridge_mm: 25

@@ -1,0 +1,1 @@
+../weld_core/data/fastdds.xml

@@ -1,0 +1,2 @@
+uint16 READY=1
+uint16 value

@@ -1,0 +1,1 @@
+"""What all nodes share. Unlike the rest of the core, this needs ``rclpy``."""
