@@ -37,9 +37,7 @@ def segmenter():
 def demo(tmp_path_factory):
     """The README's command, in a process of its own and away from the checkout."""
     folder = tmp_path_factory.mktemp("elsewhere")
-    code = (
-        "import sys; sys.modules['torch'] = None; from weld_cell.cli.main import main; exit(main())"
-    )
+    code = "import sys; from weld_cell.cli.main import main; exit(main() or 'torch' in sys.modules)"
     done = subprocess.run(
         [sys.executable, "-c", code, "demo", "--json"], cwd=folder, capture_output=True, check=True
     )

@@ -15,7 +15,6 @@ from weld_core.profile import Profile
 from weld_core.topics import Topic
 
 BASE_FRAME, LASER_FRAME, CAMERA_FRAME = "base_link", "laser", "camera_color_optical_frame"
-POINT_CLOUD = "sensor_msgs/msg/PointCloud2"
 
 
 @cache
