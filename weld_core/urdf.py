@@ -21,8 +21,6 @@ SHIPPED_ARMS = SHIPPED_URDF.with_name("hc10_arms.yaml")
 GROUP = "manipulator"
 """The planning group: the chain from ``base_link`` to ``tcp``."""
 
-_RVIZ_RGBA = "0.85 0.87 0.9 1"
-
 
 def _text(element: ElementTree.Element, tag: str, attribute: str, default: str = "") -> str:
     found = element.find(tag)
@@ -140,8 +138,7 @@ def urdf_text(robot: Robot) -> str:
     for name, link in robot.links.items():
         element = SubElement(root, "link", name=name)
         for shape in (shape for shape in robot.shapes if shape.link == name):
-            _add_shape(visual := SubElement(element, "visual"), shape)
-            SubElement(SubElement(visual, "material", name="grey"), "color", rgba=_RVIZ_RGBA)
+            _add_shape(SubElement(element, "visual"), shape)
             _add_shape(SubElement(element, "collision"), shape)
         if (parent := carriers.setdefault(link.body, name)) != name:
             element = SubElement(root, "joint", name=f"{name}_mount", type="fixed")

@@ -17,19 +17,23 @@ from weld_sim.scene import Surface
 from weld_sim.scoring import score
 from weld_sim.world import World
 
-_STEEL = (0.62, 0.65, 0.7)
+_LINGER_S = 1.0  # for the guard and the driver to switch arc and laser off
+_STEEL = (0.85, 0.88, 0.95)
 
 
 def _show(node: Node, world: World) -> None:
     surfaces = {
-        "table": ((Surface.TABLE,), (0.25, 0.27, 0.3)),
+        "table": ((Surface.TABLE,), (0.45, 0.47, 0.5)),
         "part": ((Surface.FIRST_PLATE, Surface.SECOND_PLATE, Surface.WELD), _STEEL),
         "clamps": ((Surface.CLAMP,), (0.3, 0.4, 0.6)),
     }
     markers = []
     for name, (kinds, rgb) in surfaces.items():
         if meshes := [mesh for kind, mesh in world.scene.solids if kind in kinds]:
-            corners = messages.points(np.concatenate(meshes).reshape(-1, 3))
+            faces = np.concatenate(meshes)
+            downward = np.cross(faces[:, 1] - faces[:, 0], faces[:, 2] - faces[:, 0])[:, 2] < 0
+            faces[downward] = faces[downward, ::-1]  # or RViz lights them from below
+            corners = messages.points(faces.reshape(-1, 3))
             markers.append(marker(name, 0, Shape.TRIANGLES, (1, 1, 1), rgb, points=corners))
     node.publisher(topics.SIM_SCENE)(messages.message("visualization_msgs/MarkerArray", markers))
 
@@ -79,7 +83,10 @@ def _simulate(node: Node) -> None:
     if operator:
         node.in_background(partial(_operate, node))
     with gocator_for(cell) as server:
-        stream_profiles(node, world, server)
+        try:
+            stream_profiles(node, world, server)
+        finally:
+            node.sleep(_LINGER_S)
 
 
 def main() -> int:
