@@ -35,6 +35,13 @@ def cell():
     return calibrated(Cell.load())
 
 
+@pytest.fixture(scope="session", params=["embedded", "moveit"])
+def backend(request):
+    if request.param == "moveit":
+        pytest.importorskip("moveit.planning", reason="no package registry has MoveIt's moveit_py")
+    return request.param
+
+
 @pytest.fixture(scope="session")
 def real_data():
     folder = Path(__file__).parents[2] / "shared" / "data"

@@ -11,7 +11,7 @@ from weld_cell.guard import Guard
 from weld_cell.job import Job
 from weld_cell.record import Listener, Record, Truth, rows
 from weld_cell.sim_devices import SimCamera, SimTracker, TrustingOperator, calibrated
-from weld_core.cell import Box, Cell
+from weld_core.cell import Box, Cell, PlannerName
 from weld_core.errors import BadInput
 from weld_perception.segmenter import Segmenter
 from weld_planning.backends import make_planner, with_planner
@@ -33,6 +33,7 @@ class Scenario:
         arm: ``real`` has hidden errors and ``ideal`` has none.
         correcting: Whether the laser's correction is used.
         fault: ``no_seam``, ``no_depth`` or ``out_of_reach``, each of which the job must refuse.
+        planner: The planning back end.
     """
 
     part: str = "straight_butt"
@@ -40,6 +41,7 @@ class Scenario:
     arm: str = "real"
     correcting: bool = True
     fault: str | None = None
+    planner: PlannerName = "embedded"
 
     def __post_init__(self) -> None:
         if self.part not in PARTS:
@@ -80,7 +82,7 @@ def simulate(
     scenario: Scenario, segmenter: Segmenter, folder: Path, listener: Listener = lambda event: None
 ) -> Run:
     """Run one job, and leave its record, with the score, in an existing folder."""
-    cell = with_planner(calibrated(Cell.load()), "embedded")
+    cell = with_planner(calibrated(Cell.load()), scenario.planner)
     if scenario.fault == "out_of_reach":
         cell = _looking_out_of_reach(cell)
     part = None if scenario.fault == "no_seam" else scenario.part

@@ -113,7 +113,12 @@ class Procedure(_Section):
     """How seams are welded, and which may be."""
 
     speed_mm_s: Annotated[float, Field(ge=WELD_SPEED_MM_S[0], le=WELD_SPEED_MM_S[1])]
-    max_lean_deg: Annotated[float, Field(ge=0, le=20)]
+    stick_out_mm: Annotated[float, Field(ge=8, le=25)]
+    work_angle_deg: Annotated[float, Field(ge=20, le=70)]
+    work_tolerance_deg: Annotated[float, Field(ge=0, le=20)]
+    travel_angle_deg: Annotated[float, Field(ge=-25, le=25)]
+    travel_tolerance_deg: Annotated[float, Field(ge=0, le=20)]
+    max_restarts: Annotated[int, Field(ge=0)]
     max_gap_mm: PositiveFloat
     max_bridge_mm: Annotated[float, Field(gt=0, le=50)]
 
@@ -156,6 +161,7 @@ class Cell:
             robot = robot.with_mounts(
                 {name: pose(m.xyz_m, np.radians(m.rpy_deg)) for name, m in mounts.items()}
             )
+        robot = robot.with_stick_out(settings.procedure.stick_out_mm / 1000)
         lower, upper, _ = np.degrees(robot.limits)
         for view in map(np.array, settings.views_deg):
             if view.shape != lower.shape or (view < lower).any() or (view > upper).any():

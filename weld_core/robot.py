@@ -92,10 +92,20 @@ class Robot:
         solid = dict.fromkeys(shape.link for shape in reversed(self.shapes))
         return [pair for pair in combinations(solid, 2) if frozenset(pair) not in self.exempt]
 
+    @cached_property
+    def extremes(self) -> list[Array]:
+        """For each body, the corners of a box round its shapes, as homogeneous columns (4, 8)."""
+        points = [[np.zeros((1, 3))] for _ in range(len(self.joints) + 1)]
+        for shape in self.shapes:
+            link = self.links[shape.link]
+            points[link.body].append(apply(link.body_from_link, shape.corners))
+        spans = (zip(p.min(0), p.max(0), strict=True) for p in map(np.concatenate, points))
+        return [np.array([*product(*span, [1])]).T for span in spans]
+
     def bodies(self, positions: Array) -> list[Array]:
-        """``base_from_body`` for the base and for each joint."""
+        """``base_from_body`` for the base, and for each joint as far as positions are given."""
         frames = [np.broadcast_to(np.eye(4), (*positions.shape[:-1], 4, 4))]
-        for index, joint in enumerate(self.joints):
+        for index, joint in enumerate(self.joints[: positions.shape[-1]]):
             frames.append(frames[-1] @ joint.motion(positions[..., index]))
         return frames
 

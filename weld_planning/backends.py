@@ -4,7 +4,6 @@ from dataclasses import replace
 
 from weld_core.cell import Cell, PlannerName
 from weld_core.errors import Refusal
-from weld_planning.embedded import EmbeddedPlanner
 from weld_planning.planner import Planner
 
 
@@ -20,9 +19,17 @@ def make_planner(cell: Cell) -> Planner:
     Raises:
         Refusal: The cell asks for MoveIt, and it cannot be loaded.
     """
+    # Each brings its own build of OMPL, so only the one that is wanted is loaded.
     if cell.settings.robot.planner == "embedded":
+        from weld_planning.embedded import EmbeddedPlanner
+
         return EmbeddedPlanner(cell)
-    raise Refusal(
-        "the cell file asks for MoveIt, which cannot be loaded; source a ROS 2 installation "
-        "that has moveit_py, or set robot.planner to embedded"
-    )
+    try:
+        from weld_planning.moveit_backend import MoveItPlanner
+
+        return MoveItPlanner(cell)
+    except (ImportError, RuntimeError) as error:
+        raise Refusal(
+            f"the cell file asks for MoveIt, which cannot be loaded ({error}); source a ROS 2 "
+            "installation that has moveit_py, or set robot.planner to embedded"
+        ) from error

@@ -1,102 +1,107 @@
-"""Collisions between the robot's shapes, the cell's boxes, and points that the camera saw."""
+"""Collisions by FCL, as in MoveIt. Bounding boxes, tried on all poses at once, go first."""
 
-from itertools import product
+from functools import cache
 
+import fcl
 import numpy as np
 
-from weld_core.cell import Cell
-from weld_core.geometry import Array, apply, describe
-from weld_core.robot import Shape
-from weld_planning.planner import Unreachable
-
-_BOX_MARGIN = 0.002
-_WIRE_SLACK = 0.003  # a root on the table seems to lie in it by the arm's own error
-_CLOUD_MARGIN = 0.001
-_SURFACE_STEP = 0.025
-_CHUNK = 16
+from weld_core.geometry import Array
+from weld_core.robot import Robot, Shape
+from weld_planning.obstacles import CLOUD, Obstacles
+from weld_planning.planner import Berth
 
 
-def _surface(shape: Shape) -> Array:
-    """Points all over a shape, in its own frame."""
-    counts = np.maximum(np.ceil(shape.half_size / _SURFACE_STEP).astype(int), 1) * 2 + 1
-    grid = np.array(list(product(*(np.linspace(-1, 1, count) for count in counts))))
-    grid = grid[np.abs(grid).max(axis=1) == 1]
-    if shape.kind != "box":
-        grid[:, :2] /= np.maximum(np.linalg.norm(grid[:, :2], axis=1, keepdims=True), 1)
-    return grid * shape.half_size
+def shape_object(shape: Shape, padding: float) -> fcl.CollisionObject:
+    """A shape, grown on every side."""
+    x, y, z = shape.half_size + padding
+    if shape.kind == "box":
+        return fcl.CollisionObject(fcl.Box(2 * x, 2 * y, 2 * z))
+    return fcl.CollisionObject(fcl.Sphere(x) if shape.kind == "sphere" else fcl.Cylinder(x, 2 * z))
 
 
-def _inside(shape: Shape, base_from_shape: Array, points: Array, margin: float) -> Array:
-    """Which of the points (m, 3) or (n, m, 3) lie in the shape at each of its poses (n, 4, 4)."""
-    local = np.abs((points - base_from_shape[:, None, :3, 3]) @ base_from_shape[:, :3, :3])
-    if shape.kind != "box":
-        local[..., 0] = np.hypot(local[..., 0], local[..., 1])
-    return np.asarray((local < shape.half_size + margin).all(axis=-1))
-
-
-def _bounds(shape: Shape, base_from_shape: Array, margin: float) -> tuple[Array, Array]:
-    """The corners of the upright box around a shape at each of its poses."""
-    reach = np.abs(base_from_shape[:, :3, :3]) @ (shape.half_size + margin)
-    return base_from_shape[:, :3, 3] - reach, base_from_shape[:, :3, 3] + reach
-
-
-def _overlap(a: tuple[Array, Array], b: tuple[Array, Array]) -> Array:
-    return np.asarray(((a[0] < b[1]) & (b[0] < a[1])).all(axis=-1))
+def mesh_object(vertices: Array, triangles: Array) -> fcl.CollisionObject:
+    """Triangles (n, 3), as indices of their vertices."""
+    model = fcl.BVHModel()
+    model.beginModel(len(triangles), len(vertices))
+    model.addSubModel(vertices, triangles)
+    model.endModel()
+    return fcl.CollisionObject(model)
 
 
 class Clearance:
-    """The collision model of a cell."""
+    """A robot among obstacles. As in MoveIt, its shapes are padded against those alone."""
 
-    def __init__(self, cell: Cell) -> None:
-        self._robot, settings = cell.robot, cell.settings
-        self._surfaces = [_surface(shape) for shape in cell.robot.shapes]
-        self._boxes = {"the table": settings.table.corners} | {
-            f"fixture {number}": box.corners for number, box in enumerate(settings.fixtures, 1)
-        }
-        self.cloud = np.empty((0, 3))
-
-    def check(self, positions: Array) -> None:
-        """Raise `Unreachable` if any of the joint positions (n, joints) collides."""
-        shapes, links = self._robot.shapes, self._robot.links
-        bodies = self._robot.bodies(positions)
-        body = [links[shape.link].body for shape in shapes]
-        poses = [
-            bodies[number] @ (links[shape.link].body_from_link @ shape.link_from_shape)
-            for number, shape in zip(body, shapes, strict=True)
+    def __init__(self, robot: Robot, obstacles: Obstacles) -> None:
+        self._robot, shapes = robot, robot.shapes
+        links = [robot.links[shape.link] for shape in shapes]
+        self._body = [link.body for link in links]
+        self._body_from_shape = np.array([link.body_from_link for link in links]) @ [
+            shape.link_from_shape for shape in shapes
         ]
-        bounds = [_bounds(s, p, _BOX_MARGIN) for s, p in zip(shapes, poses, strict=True)]
+        self._half_sizes = np.array([shape.half_size for shape in shapes])
+        self._round = np.array([shape.kind == "sphere" for shape in shapes])
+        self._solid = cache(lambda index, padding: shape_object(shapes[index], padding))
 
-        tips = self._robot.tip(positions)
-        for name, (low, high) in self._boxes.items():
-            for tip in tips[_overlap((tips, tips), (low + _WIRE_SLACK, high - _WIRE_SLACK))][:1]:
-                raise Unreachable(f"the wire is inside {name} at {describe(tip)}")
+        self._fixed = {
+            name: fcl.CollisionObject(fcl.Box(*(high - low)), fcl.Transform((low + high) / 2))
+            for name, (low, high) in obstacles.boxes.items()
+        }
+        extents = [*obstacles.boxes.values()]
+        if len(cloud := obstacles.cloud):
+            self._fixed[CLOUD] = mesh_object(*obstacles.cloud_mesh())
+            extents.append((cloud.min(axis=0), cloud.max(axis=0)))
+        low, high = np.swapaxes(extents, 0, 1)
+        self._middles, self._reaches = (low + high) / 2, (high - low) / 2
 
-        def forbid(touching: Array, rows: Array, shape: Shape, obstacle: str) -> None:
-            if touching.any():
-                tip = tips[rows[touching.any(axis=1).argmax()]]
-                name = "nozzle" if shape.link == "tcp" else shape.link
-                raise Unreachable(f"the {name} hits {obstacle} with the tip at {describe(tip)}")
+        # Shapes are numbered first, and obstacles after them.
+        self._names = [shape.link for shape in shapes] + [*self._fixed]
+        outer = [
+            (i, j)
+            for i in reversed(range(len(shapes)))
+            for j in range(len(shapes), len(self._names))
+            if self._body[i] > 0
+        ]
+        inner = [
+            (i, j)
+            for i, j in np.ndindex(len(shapes), len(shapes))
+            if (self._names[i], self._names[j]) in robot.checked_pairs
+        ]
+        self._pairs = np.array(outer + inner)
 
-        def surface(index: int, rows: Array) -> Array:
-            return apply(poses[index][rows, None], self._surfaces[index])
+    def _suspects(self, poses: Array, berth: Berth) -> Array:
+        """Which pairs' upright bounding boxes overlap: (n, pairs)."""
+        slack = max(berth.nozzle, berth.rest) * np.sqrt(3) + np.abs(berth.cloud_shift).max() + 1e-3
+        turned = np.einsum("nsij,sj->nsi", np.abs(poses[..., :3, :3]), self._half_sizes)
+        own = poses[..., :3, 3], np.where(self._round[:, None], self._half_sizes, turned)
+        middles, reaches = (
+            np.concatenate([moving, np.broadcast_to(fixed, (len(poses), *fixed.shape))], axis=1).T
+            for moving, fixed in zip(own, (self._middles, self._reaches + slack), strict=True)
+        )
+        a, b = self._pairs.T
+        overlap = np.abs(middles[:, a] - middles[:, b]) < reaches[:, a] + reaches[:, b]
+        return np.asarray(overlap.all(axis=0)).T
 
-        for i, shape in enumerate(shapes):
-            if body[i] == 0:
+    def contacts(self, positions: Array, berth: Berth) -> dict[int, tuple[str, str]]:
+        """For each row of the joint positions that collides, one pair of things that touch."""
+        poses = np.stack(self._robot.bodies(positions), 1)[:, self._body] @ self._body_from_shape
+        fixed, count = [*self._fixed.values()], len(self._body)
+        if CLOUD in self._fixed:
+            self._fixed[CLOUD].setTranslation(np.array(berth.cloud_shift))
+
+        def placed(row: int, index: int, padding: float) -> fcl.CollisionObject:
+            solid = self._solid(index, padding)
+            solid.setTransform(fcl.Transform(poses[row, index, :3, :3], poses[row, index, :3, 3]))
+            return solid
+
+        found: dict[int, tuple[str, str]] = {}
+        request, (rows, pairs) = fcl.CollisionRequest(), np.nonzero(self._suspects(poses, berth))
+        for row, (i, j) in zip(rows.tolist(), self._pairs[pairs].tolist(), strict=True):
+            if row in found:
                 continue
-            for name, (low, high) in self._boxes.items():
-                rows = np.flatnonzero(_overlap(bounds[i], (low, high)))
-                points = surface(i, rows)
-                forbid(_overlap((points, points), (low - _BOX_MARGIN, high)), rows, shape, name)
-            # The bounding boxes of bodies two joints apart overlap by design; the tool's do not.
-            least_apart = 3 if shape.link.startswith("link_") else 2
-            for j in (j for j in range(len(shapes)) if body[i] - body[j] >= least_apart):
-                rows = np.flatnonzero(_overlap(bounds[i], bounds[j]))
-                touching = _inside(shapes[j], poses[j][rows], surface(i, rows), 0)
-                forbid(touching, rows, shape, shapes[j].link)
-            low_enough = np.flatnonzero(bounds[i][0][:, 2] < self.cloud[:, 2].max(initial=-np.inf))
-            for start in range(0, len(low_enough), _CHUNK):
-                rows = low_enough[start : start + _CHUNK]
-                region = bounds[i][0][rows].min(axis=0), bounds[i][1][rows].max(axis=0)
-                near = self.cloud[_overlap((self.cloud, self.cloud), region)]
-                touching = _inside(shape, poses[i][rows], near, _CLOUD_MARGIN)
-                forbid(touching, rows, shape, "something that the camera saw")
+            if j < count:
+                solids = placed(row, i, 0.0), placed(row, j, 0.0)
+            else:
+                solids = placed(row, i, berth.padding(self._names[i])), fixed[j - count]
+            if fcl.collide(*solids, request, fcl.CollisionResult()):
+                found[row] = self._names[i], self._names[j]
+        return found

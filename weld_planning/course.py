@@ -10,12 +10,15 @@ from scipy.ndimage import gaussian_filter1d
 
 from weld_core.curves import arclength, chain, interpolate, stations, turn_angles
 from weld_core.errors import BadInput
-from weld_core.geometry import Array, describe, dot, reject, unit
+from weld_core.geometry import Array, describe, dot, pose_from_axes, reject, unit
 from weld_core.seam import Seam
+
+CORNER_TURN = 0.015
+"""The torch turns over this distance on either side of a corner."""
 
 _STEP = 0.0001
 _CORNER_BLUR = 0.00025  # passes 0.14 mm inside a right angle, so that the tip need not stop
-_TURN_BLUR = 0.005  # the torch turns over 15 mm on either side of a corner
+_TURN_BLUR = CORNER_TURN / 3
 
 
 def split_at_corners(seam: Seam) -> list[Seam]:
@@ -57,6 +60,8 @@ class Course:
         normals: Toward the torch.
         reference: A direction square to the normal that never turns about it.
         heading: The angle about the normal from ``reference`` to the direction of travel.
+        exact: The seam itself, of which ``points`` rounds the corners.
+        corners: Its sharp corners (n, 3).
     """
 
     distance: Array
@@ -64,11 +69,14 @@ class Course:
     normals: Array
     reference: Array
     heading: Array
+    exact: Array
+    corners: Array
 
     @classmethod
     def along(cls, seam: Seam) -> "Course":
         """Interpolate a seam, keeping its corners as sharp as constant speed allows."""
-        dense = chain([_dense(leg) for leg in split_at_corners(seam)])
+        legs = split_at_corners(seam)
+        dense = chain([_dense(leg) for leg in legs])
         points = _blur(dense[:, :3], _CORNER_BLUR)
         normals = unit(_blur(dense[:, 3:], _TURN_BLUR))
         travel = unit(np.gradient(points, axis=0))
@@ -80,7 +88,9 @@ class Course:
         turns = np.arctan2(dot(forward[1:], left[:-1]), dot(forward[1:], forward[:-1]))
         heading = np.append(0, np.cumsum(turns))[:, None]
         reference = np.cos(heading) * forward - np.sin(heading) * left
-        return cls(arclength(points), points, normals, reference, _blur(heading, _TURN_BLUR)[:, 0])
+        heading = _blur(heading, _TURN_BLUR)[:, 0]
+        corners = np.reshape([leg.points[0] for leg in legs[1:]], (-1, 3))
+        return cls(arclength(points), points, normals, reference, heading, dense[:, :3], corners)
 
     @property
     def length(self) -> float:
@@ -92,9 +102,19 @@ class Course:
         columns = np.column_stack([self.points, self.normals, self.reference, self.heading])
         return make_interp_spline(self.distance, columns, k=2)
 
-    def at(self, distance: Array) -> tuple[Array, Array, Array, Array]:
-        """Points, normals, reference directions and headings. Past its ends it runs straight."""
+    def frames(self, distance: Array) -> Array:
+        """``base_from_seam``: x forward, y to the left, z up. Past its ends it runs straight."""
         on_course = np.clip(distance, 0, self.length)
         rows = self._table(on_course) + (distance - on_course)[:, None] * self._table(on_course, 1)
-        normals = unit(rows[:, 3:6])
-        return rows[:, :3], normals, unit(reject(rows[:, 6:9], normals)), rows[:, 9]
+        normals, reference, heading = unit(rows[:, 3:6]), rows[:, 6:9], rows[:, 9:]
+        forward = np.cos(heading) * reference + np.sin(heading) * np.cross(normals, reference)
+        return pose_from_axes(rows[:, :3], normals, forward)
+
+    def heading_at(self, distance: Array) -> Array:
+        """The heading at distances on the course."""
+        return self._table(distance)[:, 9]
+
+    def turning(self, distance: Array) -> Array:
+        """The angle through which the frame has turned by each of some close, rising distances."""
+        steps = np.diff(self.frames(distance)[:, :3, :3], axis=0)
+        return np.append(0, np.cumsum(np.linalg.norm(steps, axis=(1, 2)) / np.sqrt(2)))

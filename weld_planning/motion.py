@@ -1,196 +1,206 @@
-"""Scan passes and welds, each with its approach and retreat."""
+"""Scans and welds for one cell, held alike so that the arm's errors cancel between them."""
 
-import heapq
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
-from itertools import pairwise, product
+from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.spatial import cKDTree
 
 from weld_core.cell import Cell
-from weld_core.curves import stations
+from weld_core.curves import interpolate, nearest, resample, stations
 from weld_core.geometry import Array, describe
 from weld_core.seam import Seam
-from weld_core.trajectory import Trajectory
-from weld_planning.course import Course, split_at_corners
-from weld_planning.planner import Planner, Unreachable
-from weld_planning.timing import Accuracy, Feed, Timer, time_waypoints
-from weld_planning.tool_poses import Hold, Poses, scan_poses, straight_poses, torch_poses
+from weld_planning.checks import Checker, Move
+from weld_planning.course import CORNER_TURN, Course, split_at_corners
+from weld_planning.directions import ways_along
+from weld_planning.ladder import Ladder
+from weld_planning.likeness import Postures
+from weld_planning.passes import Pass, plan_passes, postures
+from weld_planning.planner import Berth, Planner, Unreachable
+from weld_planning.route import Route, Sweep
+from weld_planning.timing import ARC_OFF, WELDING
+from weld_planning.tool_poses import (
+    at_work_angle,
+    scan_choices,
+    seam_from_laser,
+    seam_from_torch,
+    weld_choices,
+)
+from weld_planning.transit import short_order, transit
 
-_STAND_OFF = 0.08
-_APPROACH_SPEED = 0.05
-_WELD_ACCURACY = Accuracy(position=0.03e-3, speed=0.015)
-_FREE_ACCURACY = Accuracy(position=0.2e-3, speed=0.25)
-_MAX_PASS_TURN = np.radians(65)
+_SCAN_BERTH = Berth(nozzle=0.003, rest=0.003, wire=0.004)
+_TRIAL_BERTH = Berth(nozzle=0.0015, rest=0.003, wire=None)
+_WELD_BERTH = Berth(nozzle=0.001, rest=0.002, wire=None)  # less, for the laser's correction
+_MAX_CLOUD_SHIFT = 0.003
 _PASS_OVERLAP = 0.003
-_SCAN_ROLLS = np.radians([0, 18, -18, 180, 162, -162])
-_SWEEPS = np.radians([330, 300, 270, 230, 180, 90, 0])
-_ROLLS = np.radians([0, 180, 20, -20, 160, -160, 45, -45, 135, -135, 90, -90])
-_EASY_WRIST = np.radians(35)
+_MAX_SCAN_TURN_RATE = np.radians(50)
+_CHEAP = 0.3
+_ALIKE = 0.2
+_MAX_UNLIKE = 0.6
+_DRAFTS = 3
 
 
 @dataclass(frozen=True)
-class Pass:
-    """Down to the work, along it, and up again."""
+class Rehearsal:
+    """A seam that the arm can scan and, if it lies where the camera says, weld.
 
-    approach: Trajectory
-    work: Trajectory
-    retreat: Trajectory
-    hold: Hold
-
-
-@dataclass(frozen=True, order=True)
-class _Option:
-    """One way to hold the tool along a path.
-
-    The arm's errors cancel between scan and weld only as far as both have the same joint
-    positions. The cost is roughly the angle by which they will differ.
+    Attributes:
+        seam: In the direction, and from the start, that suit the arm.
+        scans: For each leg, passes that cover it and overrun its ends.
+        weld: One pass for each arc.
+        unlikeness: Between scans and weld: the RMS angle between like links, in radians.
     """
 
-    cost: float
-    rank: int
-    hold: Hold = field(compare=False)
-    poses: Poses = field(compare=False)
-    guide: tuple[Array, Array] | None = field(compare=False, default=None)
+    seam: Seam
+    scans: list[list[Pass]]
+    weld: list[Pass]
+    unlikeness: float
 
 
-def _difference(a: Hold, b: Hold) -> float:
-    """The cost of holding the tool one way and not another. Leaning changes the weld itself."""
-    return float(np.arccos(np.cos(a.roll - b.roll)) + 5 * abs(a.lean - b.lean))
-
-
-def _least_alike(weld: Pass, scans: list[list[Pass]]) -> Pass:
-    passes = (scan for leg in scans for scan in leg)
-    return max(passes, key=lambda scan: _difference(scan.hold, weld.hold))
-
-
-def check_alike(seam: Seam, weld: Pass, scans: list[list[Pass]]) -> None:
-    """Refuse a weld that is held so unlike its scans that the arm's errors would not cancel.
-
-    A loop's passes overlap, so there the difference is measured and taken out.
-    """
-    apart = np.arccos(np.cos(_least_alike(weld, scans).hold.roll - weld.hold.roll))
-    if not seam.closed and apart > _MAX_PASS_TURN:
-        raise Unreachable(
-            f"the tool must turn {np.degrees(apart):.0f} degrees between scan and weld at "
-            f"{describe(seam.points[0])}, which makes the scan useless; turn or move the part"
-        )
+def _cloud_shift(seen: Seam, corrected: Seam) -> tuple[float, ...]:
+    """The camera's points share the error of its seam, up to what the arm can be off by."""
+    feet = nearest(resample(seen.points, 0.001), corrected.points, extend=not seen.closed)[1]
+    shift = np.median(corrected.points - feet, axis=0)
+    return tuple(shift / max(float(np.linalg.norm(shift)) / _MAX_CLOUD_SHIFT, 1))
 
 
 @dataclass(frozen=True)
 class Motion:
-    """Plans motion for one cell, on any back end. Failures raise `Refusal`."""
+    """Plans motion for one cell, on any back end. Failures raise `Unreachable`."""
 
     cell: Cell
     planner: Planner
 
-    def weld(self, seam: Seam, speed: float, *, like: Pass | None = None) -> Pass:
-        """Weld a seam from its first point at ``speed`` m/s, if possible as another pass did."""
-        course = Course.along(seam)
-        turn, options = np.ptp(course.heading), []
-        sweeps = np.unique(np.minimum(_SWEEPS, turn))
-        for rank, (sweep, hold) in enumerate(product(sweeps, self._holds(_ROLLS))):
-            # Before any scan, the laser may as well trail the torch as lead it.
-            wishes = [like.hold] if like else [Hold(0), Hold(np.pi)]
-            cost = (turn - sweep) / 2 + min(_difference(hold, wish) for wish in wishes)
-            options.append(_Option(round(cost, 3), rank, hold, torch_poses(course, hold, sweep)))
-        seed = like.work.positions[0] if like else self.cell.home
-        return self._best(options, seed, Feed.at_speed(course.length, speed), _WELD_ACCURACY)
-
-    def scans(self, seam: Seam, weld: Pass) -> list[list[Pass]]:
-        """For each leg, passes that cover it and overrun its ends, held much as for the weld."""
-        laser, mount = self.cell.settings.laser, self.cell.robot.mount("laser", "tcp")
-        legs, speed = split_at_corners(seam), laser.scan_speed_mm_s / 1000
-        overrun = 0.0 if seam.closed and len(legs) == 1 else laser.overrun_mm / 1000
-        holds = self._holds(_SCAN_ROLLS)
-        middle = weld.work.at(weld.work.duration / 2)
-
-        def passes(course: Course) -> Iterator[Pass]:
-            count = int(np.ptp(course.heading) // _MAX_PASS_TURN) + 1
-            for first, last in pairwise(np.linspace(-overrun, course.length + overrun, count + 1)):
-                start, length = first - _PASS_OVERLAP, last - first + 2 * _PASS_OVERLAP
-                options = [
-                    _Option(_difference(h, weld.hold), rank, h, scan_poses(course, start, h, mount))
-                    for rank, h in enumerate(holds)
-                ]
-                yield self._best(options, middle, Feed.at_speed(length, speed), _FREE_ACCURACY)
-
-        return [list(passes(Course.along(leg))) for leg in legs]
-
-    def rehearse(self, seam: Seam, speed: float) -> tuple[Pass, list[list[Pass]]]:
-        """A weld and its scans, all held alike. Where the scans need it, the weld gives way."""
-        weld = self.weld(seam, speed)
-        scans = self.scans(seam, weld)
-        odd = _least_alike(weld, scans)
-        if not seam.closed and odd.hold != weld.hold:
-            weld = self.weld(seam, speed, like=odd)
-            scans = self.scans(seam, weld)
-        check_alike(seam, weld, scans)
-        return weld, scans
-
-    def best_start(self, seam: Seam) -> Seam:
-        """A smooth loop, begun so that the last joint is mid-range half way round."""
-        if not seam.closed or len(split_at_corners(seam)) > 1:
-            return seam
-        course, (lower, upper, _) = Course.along(seam), self.cell.robot.limits
-        shares = np.linspace(0, 1, 18, endpoint=False)
-        poses, off_center = torch_poses(course, Hold(), np.inf)(shares * course.length), {}
-        for share, pose in zip(shares, poses, strict=True):
-            with suppress(Unreachable):
-                positions = self.planner.follow(pose[None], self.cell.home)[0]
-                off_center[share] = abs(positions - (lower + upper) / 2)[-1]
-        half_way = min(off_center, key=off_center.__getitem__, default=0.5)
-        return seam.starting_at(round((half_way + 0.5) % 1 * (len(seam.points) - 1)))
-
-    def transit(self, start: Array, goal: Array) -> Trajectory:
-        """A free move between two joint positions."""
-        speed = self.cell.settings.robot.transit_speed_mm_s / 1000
-        return time_waypoints(self.cell.robot, self.planner.connect(start, goal), speed)
-
-    def _holds(self, rolls: Array) -> list[Hold]:
-        lean = np.radians(self.cell.settings.procedure.max_lean_deg)
-        return [Hold(roll, side) for side in dict.fromkeys((0.0, lean, -lean)) for roll in rolls]
-
     @property
-    def _timer(self) -> Timer:
-        return Timer(self.planner, self.cell.robot, self.cell.settings.robot.max_points)
+    def _checker(self) -> Checker:
+        return Checker(self.cell, self.planner)
 
-    def _best(self, options: list[_Option], seed: Array, feed: Feed, accuracy: Accuracy) -> Pass:
-        """The cheapest option that works. Solving only raises a cost, so few need solving."""
-        heapq.heapify(options)
-        failures = []
-        while options:
-            option = heapq.heappop(options)
+    def check(self, move: Move, here: Array) -> None:
+        """The last check before a goal is sent to an arm that rests at ``here``."""
+        self._checker.check(move, here)
+
+    def transit(self, start: Array, goal: Array) -> Move:
+        """A free move between two joint positions."""
+        return transit(self._checker, start, goal)
+
+    def order(self, rehearsals: Sequence[Rehearsal]) -> list[int]:
+        """A short order in which to work on seams, each of which starts and ends with its scans."""
+        visits = [
+            (each.scans[0][0].approach.positions[0], each.scans[-1][-1].retreat.positions[-1])
+            for each in rehearsals
+        ]
+        return short_order(self.cell.home, visits, self.cell.robot.limits[2])
+
+    def weld(self, seam: Seam, speed: float, *, after: Rehearsal | None = None) -> list[Pass]:
+        """Weld a seam from its first point at ``speed`` m/s, with one pass for each arc.
+
+        Args:
+            seam: In ``base_link``.
+            speed: The travel speed.
+            after: The rehearsal whose scans measured this seam, if any did.
+        """
+        if after is None:
+            return self._weld(self._sweep(seam, speed, _WELD_BERTH), None)
+        berth = replace(_WELD_BERTH, cloud_shift=_cloud_shift(after.seam, seam))
+        return self._weld_like(self._sweep(seam, speed, berth), after.scans)[0]
+
+    def rehearse(self, seam: Seam, speed: float) -> Rehearsal:
+        """Choose the way along a seam, and plan its scans and a trial weld."""
+        ways = [(way, self._sweep(way, speed, _TRIAL_BERTH)) for way in ways_along(self.cell, seam)]
+        failures: list[Unreachable] = []
+        for breadth in range(3):
+            drafts, found = [], []
+            for way, sweep in ways:
+                try:
+                    drafts.append((self._ladder(sweep, breadth).search()[0], way, sweep))
+                except Unreachable as failure:
+                    failures.append(failure)
+            drafts.sort(key=lambda draft: draft[0].cost)
+            for route, way, sweep in drafts[:_DRAFTS]:
+                if breadth == 0 and route.cost > _CHEAP:
+                    break
+                try:
+                    scans = self._scans(way, self._postures(route))
+                    found.append(Rehearsal(way, scans, *self._weld_like(sweep, scans)))
+                except Unreachable as failure:
+                    failures.append(failure)
+                if found and found[-1].unlikeness < _ALIKE:
+                    break
+            if found:
+                return min(found, key=lambda each: each.unlikeness)
+        raise failures[-1]
+
+    def _course(self, seam: Seam) -> Course:
+        return Course.along(at_work_angle(seam, self.cell.settings.procedure))
+
+    def _sweep(self, seam: Seam, speed: float, berth: Berth) -> Sweep:
+        course = self._course(seam)
+        return Sweep(course, (0, course.length), "tcp", seam_from_torch, speed, WELDING, berth)
+
+    def _ladder(self, sweep: Sweep, breadth: int, like: Postures | None = None) -> Ladder:
+        mount = self.cell.robot.mount("laser", "tcp")
+        choices = weld_choices(self.cell.settings.procedure, mount, breadth)
+        return Ladder(self._checker, sweep, choices, like)
+
+    def _postures(self, route: Route) -> Postures:
+        course = route.sweep.course
+        distance = stations(course.length, 0.002)
+        positions = interpolate(distance, route.distance, route.positions)
+        return Postures(self.cell.robot, course.frames(distance)[:, :3, 3], positions)
+
+    def _ladders(self, sweep: Sweep, like: Postures | None) -> Iterator[Ladder]:
+        """Ever wider searches. The narrowest is worth having only if it finds something cheap."""
+        if like is None:
+            narrow = self._ladder(sweep, 0)
+            with suppress(Unreachable):
+                if narrow.search()[0].cost <= _CHEAP:
+                    yield narrow
+        yield from (self._ladder(sweep, breadth, like) for breadth in (1, 2))
+
+    def _weld(self, sweep: Sweep, like: Postures | None) -> list[Pass]:
+        failures, settings = [], self.cell.settings
+        for ladder in self._ladders(sweep, like):
             try:
-                if option.guide is None:
-                    heapq.heappush(options, self._solved(option, seed, feed.length))
-                    continue
-                work = self._timer.along(option.poses, feed, option.guide, accuracy)
-                down, up = (self._lift(work.positions[end]) for end in (0, -1))
-                return Pass(down.reversed(), work, up, option.hold)
+                passes = plan_passes(self._checker, ladder)
             except Unreachable as failure:
                 failures.append(failure)
-        raise Unreachable(f"{failures[0]}, and no other turn of the tool helps")
+                continue
+            if (restarts := len(passes) - 1) <= settings.procedure.max_restarts:
+                return passes
+            raise Unreachable(
+                f"the seam from {describe(sweep.course.points[0])} needs more than "
+                f"{settings.robot.max_points} points, the most for one goal; raise "
+                f"procedure.max_restarts to {restarts} to weld it in {len(passes)} arcs"
+            )
+        raise failures[-1]
 
-    def _solved(self, option: _Option, seed: Array, length: float) -> _Option:
-        """The option with joint positions for every 50 mm or 15 degrees, and its full cost."""
-        distance = stations(length, 0.002)
-        steps = np.diff(option.poses(distance)[:, :3, :3], axis=0)
-        turned = np.append(0, np.cumsum(np.linalg.norm(steps, axis=(1, 2)) / 2**0.5))
-        effort = distance / 0.05 + turned / np.radians(15)
-        distance = np.interp(stations(effort[-1], 1), effort, distance)
-        positions = self.planner.follow(option.poses(distance), seed)
-        self.planner.check_clear(positions)
-        # Near a straight wrist, the small tilt between scan and weld swings joints 4 and 6 far.
-        strain = max(_EASY_WRIST - np.arcsin(np.abs(np.sin(positions[:, -2])).min()), 0)
-        return replace(option, cost=option.cost + 3 * strain, guide=(distance, positions))
+    def _weld_like(self, sweep: Sweep, scans: list[list[Pass]]) -> tuple[list[Pass], float]:
+        """A weld and its unlikeness. Too much of it, except at corners, makes the scans useless."""
+        scanned = postures(self.cell.robot, [each for leg in scans for each in leg], "laser")
+        passes = self._weld(sweep, scanned)
+        welded = postures(self.cell.robot, passes, "tcp")
+        apart = scanned.unlikeness(welded.points, welded.positions[:, None])[:, 0]
+        apart[cKDTree(sweep.course.corners).query(welded.points)[0] < CORNER_TURN] = 0
+        if apart.max() > _MAX_UNLIKE:
+            raise Unreachable(
+                f"the arm cannot stand alike for scan and weld at "
+                f"{describe(welded.points[apart.argmax()])}, so its own errors would reach the "
+                "weld; turn or move the part"
+            )
+        return passes, float(np.sqrt(np.mean(apart**2)))
 
-    def _lift(self, positions: Array) -> Trajectory:
-        """Back away along the wire."""
-        start = self.cell.robot.base_from("tcp", positions)
-        poses, feed = (
-            straight_poses(start, -start[:3, 2]),
-            Feed.at_speed(_STAND_OFF, _APPROACH_SPEED),
-        )
-        return self._timer.along(poses, feed, (np.zeros(1), positions[None]), _FREE_ACCURACY)
+    def _scans(self, seam: Seam, like: Postures) -> list[list[Pass]]:
+        laser, legs, found = self.cell.settings.laser, split_at_corners(seam), []
+        choices = scan_choices(self.cell.settings.procedure)
+        overrun = 0.0 if seam.closed and len(legs) == 1 else laser.overrun_mm / 1000
+        for course in map(self._course, legs):
+            distance = stations(course.length, 0.001)
+            bend = np.gradient(course.turning(distance), distance).max() + 1e-9
+            speed = min(laser.scan_speed_mm_s / 1000, _MAX_SCAN_TURN_RATE / bend)
+            span = (-overrun, course.length + overrun)
+            sweep = Sweep(
+                course, span, "laser", seam_from_laser, speed, ARC_OFF, _SCAN_BERTH, _PASS_OVERLAP
+            )
+            found.append(plan_passes(self._checker, Ladder(self._checker, sweep, choices, like)))
+        return found

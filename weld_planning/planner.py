@@ -1,55 +1,54 @@
 """What the motion code asks of a planning back end."""
 
+from dataclasses import dataclass
 from typing import Protocol
 
-import numpy as np
-
 from weld_core.errors import Refusal
-from weld_core.geometry import Array, describe
-from weld_core.robot import Robot
+from weld_core.geometry import Array
+from weld_planning.obstacles import Obstacles
 
 
 class Unreachable(Refusal):
-    """The arm cannot take a pose, or not without a collision. The text says where and why."""
+    """The arm cannot make a move, or not without a collision. The text says where and why."""
 
 
-def refuse_joints(robot: Robot, faulty: Array, fault: str, tips: Array) -> None:
-    """Raise `Unreachable` for the first true entry of ``faulty``, (n, joints), along a path."""
-    if faulty.any():
-        row, joint = np.argwhere(faulty)[0]
-        raise Unreachable(f"{robot.joint_names[joint]} would {fault} at {describe(tips[row])}")
+@dataclass(frozen=True)
+class Berth:
+    """The room that a move keeps from obstacles, in metres.
+
+    Attributes:
+        nozzle: For the shapes of the link ``tcp``.
+        rest: For all other shapes.
+        wire: For the wire; None where it is meant to touch the work.
+        cloud_shift: Added to the camera's points, where the laser has shown them to be off.
+    """
+
+    nozzle: float
+    rest: float
+    wire: float | None
+    cloud_shift: tuple[float, ...] = (0.0, 0.0, 0.0)
+
+    def padding(self, link: str) -> float:
+        """How far a link's shapes are grown."""
+        return self.nozzle if link == "tcp" else self.rest
 
 
 class Planner(Protocol):
-    """Inverse kinematics and collisions. Torch poses, timing and checks are built on top."""
+    """Waypoints, collisions and free moves. Torch poses, timing and checks are built on top."""
+
+    obstacles: Obstacles
 
     def set_obstacles(self, points: Array) -> None:
         """Avoid these points (n, 3) in ``base_link``, besides the cell's table and fixtures."""
 
-    def follow(self, base_from_tcp: Array, seed: Array) -> Array:
-        """Joint positions along neighbouring poses (n, 4, 4), all in the posture of ``seed``.
+    def solve(self, base_from_tcp: Array, seeds: Array) -> Array:
+        """Joint positions for poses (n, 4, 4), each from a seed nearby; NaN where there is none."""
 
-        Raises:
-            Unreachable: A pose is out of reach, or the path runs into a joint limit.
-        """
+    def collides(self, positions: Array, berth: Berth) -> Array:
+        """Which of the joint positions (n, joints) bring a shape too near to something."""
 
-    def refine(self, base_from_tcp: Array, seeds: Array) -> Array:
-        """Joint positions for poses (n, 4, 4), each from a seed that is nearly right.
+    def contact(self, position: Array, berth: Berth) -> tuple[str, str]:
+        """For a position that collides: a link, and the obstacle or other link that it hits."""
 
-        Raises:
-            Unreachable: A pose is out of reach.
-        """
-
-    def check_clear(self, positions: Array) -> None:
-        """Check joint positions (n, joints) for collisions.
-
-        Raises:
-            Unreachable: The arm or its tool touches something.
-        """
-
-    def connect(self, start: Array, goal: Array) -> Array:
-        """Joint positions from start to goal whose straight connections are all clear.
-
-        Raises:
-            Unreachable: No such path was found.
-        """
+    def connect(self, start: Array, goal: Array, berth: Berth) -> Array | None:
+        """Joint positions from start to goal with clear straight lines between them, if found."""

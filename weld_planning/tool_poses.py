@@ -1,81 +1,106 @@
-"""Where the tool must be, at each distance along a course, to weld or to scan."""
+"""How the tool is held against a seam, to weld it or to scan it.
 
-from collections.abc import Callable
-from dataclasses import dataclass
+A hold is three angles (..., 3) in radians:
+
+- roll, about the wire. At zero the laser leads, with its line square to the seam.
+- lean, about the seam, from the work angle toward the left of travel.
+- push, the travel angle. When it is positive, the wire points ahead.
+"""
+
+from dataclasses import dataclass, replace
+from itertools import product
 
 import numpy as np
 
-from weld_core.geometry import Array, pose_from_axes
-from weld_planning.course import Course
+from weld_core.cell import Procedure
+from weld_core.curves import tangents
+from weld_core.geometry import Array, pose_from_axes, unit
+from weld_core.seam import Seam
+from weld_planning.kinematics import rotation_error
 
-Poses = Callable[[Array], Array]
-"""``base_from_tcp`` (n, 4, 4) at distances (n,) along a path."""
+ROLL_STEP = np.radians(15)
+"""Also the furthest that a scan turns the laser's line from square."""
+
+_ROLLS = ROLL_STEP * np.arange(24)
+_SCAN_ROLLS = _ROLLS[[0, 1, -1, 12, 11, 13]]
+_SHARES_OF_LEAN = (0, 0.5, -0.5, 1, -1)
+_SHARES_OF_PUSH = (0, -0.5, -1, 1)
+
+
+def at_work_angle(seam: Seam, procedure: Procedure) -> Seam:
+    """The seam with its normals along the wire.
+
+    A normal halves the angle between the joint's faces. Where one plate stands on another, the
+    procedure may ask for another angle to the lower one.
+    """
+    if seam.kind not in ("fillet", "lap"):
+        return seam
+    left = unit(np.cross(seam.normals, tangents(seam.points)))
+    level = np.clip(np.sqrt(2) * left[:, 2:], -1, 1)  # zero if neither plate is the lower one
+    lean = level * np.radians(procedure.work_angle_deg - 45)
+    return replace(seam, normals=np.cos(lean) * seam.normals + np.sin(lean) * left)
+
+
+def _frame(holds: Array, quarter_turns: int, flip: int) -> Array:
+    roll, lean, push = np.moveaxis(holds, -1, 0)
+    up = np.stack([-np.sin(push), np.cos(push) * np.sin(lean), np.cos(push) * np.cos(lean)], -1)
+    roll = roll + quarter_turns * np.pi / 2
+    return pose_from_axes(0 * up, flip * up, np.stack([np.cos(roll), np.sin(roll), 0 * roll], -1))
+
+
+def seam_from_torch(holds: Array) -> Array:
+    """The pose of ``tcp`` in a course's frame, with the wire's tip on the seam."""
+    return _frame(holds, 0, -1)
+
+
+def seam_from_laser(holds: Array) -> Array:
+    """The pose of ``laser`` in a course's frame, with the middle of its window on the seam."""
+    return _frame(holds, -1, 1)
 
 
 @dataclass(frozen=True)
-class Hold:
-    """How the tool is held, in radians.
+class Choices:
+    """Holds (n, 3), each with the cost of using it, as an angle in radians."""
 
-    Attributes:
-        roll: About the wire. At zero the laser leads, with its line square to the seam.
-        lean: About the seam, from the joint's normal toward the left of travel.
+    holds: Array
+    costs: Array
+
+
+def _tolerated(tolerance_deg: float, shares: tuple[float, ...]) -> dict[float, float]:
+    """Departures from an angle, each with the square of its share of the tolerance."""
+    return {np.radians(tolerance_deg) * s: s**2 for s in (shares if tolerance_deg else (0,))}
+
+
+def scan_choices(procedure: Procedure) -> Choices:
+    """The laser leading or trailing, nearly square, at any lean that the weld may have."""
+    leans = _tolerated(procedure.work_tolerance_deg, _SHARES_OF_LEAN)
+    holds = np.array([*product(_SCAN_ROLLS, leans, [0.0])])
+    costs = [0.2 * abs(np.sin(roll)) + 0.2 * leans[lean] for roll, lean, _ in holds]
+    return Choices(holds, np.array(costs))
+
+
+def weld_choices(procedure: Procedure, laser_from_tcp: Array, breadth: int) -> Choices:
+    """Holds for a weld. Each costs its departure from the procedure and from the nearest scan.
+
+    Args:
+        procedure: The angles and their tolerances.
+        laser_from_tcp: The laser's mount.
+        breadth: At 0, any roll at the procedure's angles. At 1, also any angles within tolerance
+            at the rolls that a scan can have. At 2, everything.
     """
-
-    roll: float = 0.0
-    lean: float = 0.0
-
-
-def _frames(
-    course: Course, distance: Array, lean: float, angle: Callable[[Array], Array]
-) -> tuple[Array, Array, Array]:
-    """Points, leaned normals, and the directions at ``angle(heading)`` about the normals."""
-    points, normals, reference, heading = course.at(distance)
-
-    def direction(turn: Array) -> Array:
-        return np.cos(turn)[:, None] * reference + np.sin(turn)[:, None] * np.cross(
-            normals, reference
-        )
-
-    leaned = np.cos(lean) * normals + np.sin(lean) * direction(heading + np.pi / 2)
-    return points, leaned, direction(angle(heading))
-
-
-def torch_poses(course: Course, hold: Hold, max_sweep: float) -> Poses:
-    """The wire on the seam.
-
-    The tool turns about the wire with the seam's heading, as it does while scanning, since the
-    arm's errors then cancel between scan and weld. Where that would be more than ``max_sweep``
-    in all, it turns at a lower rate.
-    """
-    sweep, middle = np.ptp(course.heading), (course.heading.min() + course.heading.max()) / 2
-    rate = 1.0 if sweep <= max_sweep else max_sweep / sweep
-
-    def poses(distance: Array) -> Array:
-        points, up, forward = _frames(
-            course,
-            distance,
-            hold.lean,
-            lambda heading: middle + rate * (heading - middle) + hold.roll,
-        )
-        return pose_from_axes(points, -up, forward)
-
-    return poses
-
-
-def scan_poses(course: Course, start: float, hold: Hold, laser_from_tcp: Array) -> Poses:
-    """The middle of the laser's window on the seam, from ``start`` onward."""
-
-    def poses(distance: Array) -> Array:
-        frames = _frames(
-            course, start + distance, hold.lean, lambda heading: heading + hold.roll - np.pi / 2
-        )
-        return pose_from_axes(*frames) @ laser_from_tcp
-
-    return poses
-
-
-def straight_poses(start: Array, shift: Array) -> Poses:
-    """A slide from the pose ``start`` along the vector ``shift``."""
-    step = np.zeros((4, 4))
-    step[:3, 3] = shift / np.linalg.norm(shift)
-    return lambda distance: start + distance[:, None, None] * step
+    leans = _tolerated(procedure.work_tolerance_deg, _SHARES_OF_LEAN)
+    pushes = _tolerated(procedure.travel_tolerance_deg, _SHARES_OF_PUSH)
+    holds = np.array(
+        [
+            (roll, lean, push)
+            for roll, lean, push in product(_ROLLS, leans, pushes)
+            if lean == push == 0 or breadth >= (1 if roll in _SCAN_ROLLS else 2)
+        ]
+    )
+    departures = np.array([0.2 * pushes[push] for push in holds[:, 2]])
+    holds[:, 2] += np.radians(procedure.travel_angle_deg)
+    scans = scan_choices(procedure)
+    scanning = seam_from_laser(scans.holds) @ laser_from_tcp
+    apart = np.linalg.norm(rotation_error(seam_from_torch(holds)[:, None], scanning), axis=-1)
+    same_lean = holds[:, None, 1] == scans.holds[:, 1]
+    return Choices(holds, departures + np.where(same_lean, apart + scans.costs, np.inf).min(axis=1))

@@ -13,6 +13,7 @@ from weld_cell.cli.output import Output
 from weld_core.errors import BadInput, Refusal
 
 _PARTS = "straight_butt, l_butt, round_butt, corner, v_groove, fillet or lap"
+_PLANNERS = ("moveit", "embedded")
 
 
 def _at_least(least: int) -> Callable[[str], int]:
@@ -71,6 +72,7 @@ def _parser() -> ArgumentParser:
     add("--seed", type=_at_least(0), default=0, help="picks the part's size, pose and look")
     _simulation_options(add)
     add("--fault", choices=("no_seam", "no_depth", "out_of_reach"), help="see a job refuse")
+    add("--planner", choices=_PLANNERS, default="embedded", help="default: %(default)s")
     add("--out", type=Path, metavar="DIR", help="a new folder (default: one under weld_runs/)")
 
     add = _command(commands, "segment", "images.segment", "find seams in photos")
@@ -87,6 +89,7 @@ def _parser() -> ArgumentParser:
     add("seam", type=Path, metavar="SEAM.json")
     add("--speed", type=float, metavar="MM_S", help="travel speed (default: the cell's)")
     add("--cell", type=Path, metavar="YAML", help="a cell file (default: the shipped one)")
+    add("--planner", choices=_PLANNERS, help="default: the given cell's, or embedded")
 
     add = _command(commands, "track", "track.track", "find the joint in laser profiles")
     add("file", type=Path, metavar="FILE", help="a bag, a Gocator CSV export or a plain table")
@@ -135,6 +138,9 @@ def _parser() -> ArgumentParser:
     add("--seeds", type=_at_least(1), default=10, metavar="N", help="for each part (default: 10)")
     add("--first-seed", type=_at_least(0), default=2000, metavar="N", help="default: %(default)s")
     _simulation_options(add)
+    add = _command(evaluate, "placements", "plan.placements", "plan parts laid all over the table")
+    add("--count", type=_at_least(1), default=200, metavar="N", help="a region (default: 200)")
+    add("--first-seed", type=_at_least(0), default=1000, metavar="N", help="default: %(default)s")
     add = _command(evaluate, "photos", "images.evaluate", "score centerlines on labelled photos")
     add("folder", type=Path, metavar="DIR", help="holds the photos and centerlines.json")
     _model_option(add)

@@ -1,4 +1,4 @@
-"""``weld plan``."""
+"""``weld plan`` and ``weld evaluate placements``."""
 
 from argparse import Namespace
 
@@ -20,28 +20,45 @@ def _goal(trajectory: Trajectory) -> Row:
 
 
 def plan(args: Namespace, output: Output) -> None:
-    """Plan each seam of a file."""
+    """Plan each seam of a file. One that is welded in several arcs gets a line for each."""
     cell = Cell.load(args.cell) if args.cell else with_planner(Cell.load(), "embedded")
+    cell, seams = with_planner(cell, args.planner) if args.planner else cell, read_seams(args.seam)
     slowest, fastest = WELD_SPEED_MM_S
     speed_mm_s = cell.settings.procedure.speed_mm_s if args.speed is None else args.speed
     if not slowest <= speed_mm_s <= fastest:
         raise BadInput(f"--speed is {speed_mm_s:g}; it must be {slowest:g} to {fastest:g} mm/s")
     motion, calibrated = Motion(cell, make_planner(cell)), cell.settings.calibration is not None
-    for seam in read_seams(args.seam):
-        weld = motion.weld(seam, speed_mm_s / 1000)
-        line = {
-            "joint_names": cell.robot.joint_names,
-            "tool0_from_tcp": cell.robot.mount("tool0", "tcp").tolist(),
-            "calibrated": calibrated,
-            "approach": _goal(weld.approach),
-            "weld": _goal(weld.work),
-            "retreat": _goal(weld.retreat),
-        }
-        row = {
-            "length_mm": 1000 * seam.length,
-            "speed_mm_s": speed_mm_s,
-            "duration_s": weld.work.duration,
-            "points": len(weld.work.times),
-            "calibrated": calibrated,
-        }
-        output.result(line, row)
+    for number, seam in enumerate(seams, 1):
+        passes = motion.weld(seam, speed_mm_s / 1000)
+        for arc, weld in enumerate(passes, 1):
+            about = {"seam": number, "arc": arc, "arcs": len(passes), "calibrated": calibrated}
+            line = {
+                "joint_names": cell.robot.joint_names,
+                "tool0_from_tcp": cell.robot.mount("tool0", "tcp").tolist(),
+                "approach": _goal(weld.approach),
+                "weld": _goal(weld.work),
+                "retreat": _goal(weld.retreat),
+            }
+            row = {
+                "seam_length_mm": 1000 * seam.length,
+                "speed_mm_s": speed_mm_s,
+                "duration_s": weld.work.duration,
+                "points": len(weld.work.times),
+            }
+            output.result(about | line, about | row)
+
+
+def placements(args: Namespace, output: Output) -> None:
+    """Print each placement, and then the figures for each region."""
+    from weld_cell.placements import REGIONS, Placement, tally, try_placements  # the simulator
+
+    seeds = range(args.first_seed, args.first_seed + args.count)
+    wanted = [Placement(region, seed) for region in REGIONS for seed in seeds]
+    lines = []
+    for line in output.progress(try_placements(wanted), len(wanted), "Planning"):
+        lines.append(line)
+        output.detail(line)
+        if fault := line["reason"] or (line["touches"] and "it touches the true scene"):
+            output.status(f"{line['region']}, seed {line['seed']}, {line['part']}: {fault}")
+    for region in REGIONS:
+        output.result(tally(region, [line for line in lines if line["region"] == region]))

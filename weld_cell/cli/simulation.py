@@ -15,7 +15,9 @@ from weld_sim.parts import PARTS
 
 def demo(args: Namespace, output: Output) -> None:
     """Run one simulated job, and write its record, report and bag."""
-    scenario = Scenario(args.part, args.seed, args.arm, not args.no_correction, args.fault)
+    scenario = Scenario(
+        args.part, args.seed, args.arm, not args.no_correction, args.fault, args.planner
+    )
     segmenter = Segmenter(args.model)
     folder = job_folder(args.out, f"{args.part}-{args.seed}")
     run = simulate(scenario, segmenter, folder, output.status)

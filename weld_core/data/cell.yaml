@@ -43,6 +43,11 @@ views_deg:
 
 procedure:
   speed_mm_s: 8
-  max_lean_deg: 7
+  stick_out_mm: 15
+  work_angle_deg: 45  # from the lower plate of a fillet or lap; other joints are met squarely
+  work_tolerance_deg: 7
+  travel_angle_deg: 10  # positive pushes, negative drags
+  travel_tolerance_deg: 10
+  max_restarts: 0  # of the arc, where a seam needs more points than one goal holds
   max_gap_mm: 3.0
   max_bridge_mm: 25

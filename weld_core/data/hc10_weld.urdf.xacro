@@ -8,7 +8,10 @@
   <xacro:property name="variant" value="$(arg arm)"/>
   <xacro:property name="arm" value="${xacro.load_yaml(arms)[variant]}"/>
 
-  <xacro:macro name="shape" params="xyz size:=0 radius:=0 length:=0 along:=z">
+  <material name="arm"><color rgba="0.85 0.87 0.9 1"/></material>
+  <material name="tool"><color rgba="0.3 0.33 0.38 1"/></material>
+
+  <xacro:macro name="shape" params="xyz size:=0 radius:=0 length:=0 along:=z paint:=tool">
     <xacro:property name="solid">
       <origin xyz="${xyz}" rpy="${pi / 2 * (along == 'y')} ${pi / 2 * (along == 'x')} 0"/>
       <geometry>
@@ -17,7 +20,7 @@
         <xacro:if value="${size == 0 and length == 0}"><sphere radius="${radius}"/></xacro:if>
       </geometry>
     </xacro:property>
-    <visual><xacro:insert_block name="solid"/></visual>
+    <visual><xacro:insert_block name="solid"/><material name="${paint}"/></visual>
     <collision><xacro:insert_block name="solid"/></collision>
   </xacro:macro>
 
@@ -25,7 +28,7 @@
     <xacro:if value="${len(left) > 0}">
       <xacro:property name="s" value="${left[0]}"/>
       <xacro:shape xyz="${s['xyz']}" size="${s.get('size', 0)}" radius="${s.get('radius', 0)}"
-                   length="${s.get('length', 0)}" along="${s.get('along', 'z')}"/>
+                   length="${s.get('length', 0)}" along="${s.get('along', 'z')}" paint="arm"/>
       <xacro:shapes left="${left[1:]}"/>
     </xacro:if>
   </xacro:macro>

@@ -1,0 +1,1 @@
+../weld_planning/data/moveit.yaml
