@@ -19,9 +19,11 @@ from weld_core.profile import Profile
 from weld_core.seam import Centerline, Seam
 from weld_core.trajectory import START_TOLERANCE_RAD, Window
 from weld_inspection.bead_scan import inspect_bead
+from weld_planning.checks import Move
 from weld_planning.course import split_at_corners
-from weld_planning.motion import Motion, Pass, check_alike
+from weld_planning.motion import Motion, Rehearsal
 from weld_planning.obstacles import obstacle_points
+from weld_planning.passes import Pass
 from weld_planning.survey import check_depth, find_seams, locate, posed, worth_another_look
 from weld_planning.views import View, merge
 from weld_tracking.correction import Correction
@@ -29,12 +31,10 @@ from weld_tracking.correction import Correction
 
 @dataclass(frozen=True)
 class _Plan:
-    """A seam that the arm can scan and, if it lies where the camera says, weld."""
+    """A seam's motion, and its entry in the record."""
 
     entry: SeamRecord
-    seam: Seam
-    weld: Pass
-    scans: list[list[Pass]]
+    rehearsal: Rehearsal
 
 
 @dataclass
@@ -87,10 +87,10 @@ class Job:
         plans = list(self._plan(*self._survey()))
         if not plans:
             return
-        self._ask({self.record.seams.index(plan.entry) + 1: plan.seam for plan in plans})
-        for plan in plans:
-            with self._may_refuse(plan.entry):
-                self._scan_and_weld(plan)
+        self._ask({self.record.seams.index(plan.entry) + 1: plan.rehearsal.seam for plan in plans})
+        for index in self.motion.order([plan.rehearsal for plan in plans]):
+            with self._may_refuse(plans[index].entry):
+                self._scan_and_weld(plans[index].entry, plans[index].rehearsal)
         self._go_to(self._cell.home)
 
     def _note(self, event: str) -> None:
@@ -148,9 +148,11 @@ class Job:
             entry = SeamRecord.of(line)
             self.record.seams.append(entry)
             with self._may_refuse(entry):
-                seam = self.motion.best_start(locate(line, view, self._cell.settings))
+                seam = locate(line, view, self._cell.settings)
                 entry.kind, entry.camera_m = seam.kind, rows(seam.points)
-                yield _Plan(entry, seam, *self.motion.rehearse(seam, self._speed))
+                rehearsal = self.motion.rehearse(seam, self._speed)
+                entry.camera_m = rows(rehearsal.seam.points)  # now in the order of travel
+                yield _Plan(entry, rehearsal)
 
     def _ask(self, seams: dict[int, Seam]) -> None:
         shown = b"".join(b"%d" % number + seam.points.tobytes() for number, seam in seams.items())
@@ -160,8 +162,8 @@ class Job:
         self.record.approval = fingerprint
         self._note("approved")
 
-    def _scan_and_weld(self, plan: _Plan) -> None:
-        entry, number = plan.entry, self.record.seams.index(plan.entry) + 1
+    def _scan_and_weld(self, entry: SeamRecord, plan: Rehearsal) -> None:
+        number = self.record.seams.index(entry) + 1
         windows = [[self._run(scan) for scan in leg] for leg in plan.scans]
         entry.scans_s = [window for leg in windows for window in leg]
         correction = self.devices.tracker.correct(split_at_corners(plan.seam), windows)
@@ -170,9 +172,9 @@ class Job:
             f"scanned seam {number}: {correction.seam.kind}, {1000 * correction.seam.length:.0f} mm"
         )
 
-        weld = self.motion.weld(correction.seam, self._speed, like=plan.weld)
-        check_alike(plan.seam, weld, plan.scans)
-        entry.weld_s = self._run(weld, arc=True)
+        weld = self.motion.weld(correction.seam, self._speed, after=plan)
+        arcs = [self._run(each, arc=True) for each in weld]
+        entry.weld_s = arcs[0][0], arcs[-1][1]
         entry.status = "welded"
         self._note(f"welded seam {number}")
 
@@ -193,18 +195,25 @@ class Job:
                 if twins and first[0] <= old.stamp <= first[1]:
                     yield old, twins[np.abs(elapsed - (old.stamp - first[0])).argmin()]
 
-    def _go_to(self, goal: Array) -> None:
+    def _here(self) -> Array:
         now = self.devices.clock.now()
         recent = self.devices.joint_log(now - MAX_AGE_S, now).positions
         if not len(recent):
             raise Refusal("there are no fresh joint states; check the robot's driver and its clock")
-        here = recent[-1]
+        return recent[-1]
+
+    def _go_to(self, goal: Array) -> None:
+        here = self._here()
         if not np.abs(goal - here).max() < START_TOLERANCE_RAD / 2:
-            self.devices.guard.run(self.motion.transit(here, goal))
+            self._send(self.motion.transit(here, goal))
+
+    def _send(self, move: Move, *, arc: bool = False) -> Window:
+        self.motion.check(move, self._here())
+        return self.devices.guard.run(move, arc=arc)
 
     def _run(self, planned: Pass, *, arc: bool = False) -> Window:
         self._go_to(planned.approach.positions[0])
-        self.devices.guard.run(planned.approach)
-        window = self.devices.guard.run(planned.work, arc=arc)
-        self.devices.guard.run(planned.retreat)
+        self._send(planned.approach)
+        window = self._send(planned.work, arc=arc)
+        self._send(planned.retreat)
         return window
