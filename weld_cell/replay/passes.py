@@ -94,6 +94,13 @@ def find_passes(
     return passes
 
 
+def runs_backward(scan: Pass, leg: Seam) -> bool:
+    """Whether a pass went along a leg from its end to its start."""
+    places = np.array([sample.pose[:3, 3] for sample in scan])
+    along = tangents(leg.points)[cKDTree(leg.points).query(places[1:])[1]]
+    return bool(np.sum(np.diff(places, axis=0) * along) < 0)
+
+
 @dataclass(frozen=True)
 class RecordedLaser:
     """The laser in a bag. Its stamps are ``delay`` seconds late."""

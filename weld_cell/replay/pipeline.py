@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from weld_cell.record import PHOTO, Listener, Record, SeamRecord, rows, save_mask
-from weld_cell.replay.passes import Pass, RecordedLaser, find_passes
+from weld_cell.replay.passes import Pass, RecordedLaser, find_passes, runs_backward
 from weld_cell.replay.stills import Look, RecordedCamera
 from weld_cell.replay.topics import Wishes, camera_topics, joint_topic, profile_topic
 from weld_cell.replay.tracks import Origin, Rig, Track
@@ -155,6 +155,12 @@ class Replay:
 
     def _correct(self, found: Found, scans: list[list[Pass]], laser: RecordedLaser) -> None:
         entry, number = found.entry, self.record.seams.index(found.entry) + 1
+        pairs = zip(scans, found.legs, strict=True)
+        if any(runs_backward(passes[0], leg) for passes, leg in pairs if passes):
+            # Offsets are to the left of travel, and a job goes whichever way suits the arm.
+            found.seam = Seam.through(found.legs).take(slice(None, None, -1))
+            found.legs, scans = split_at_corners(found.seam), scans[::-1]
+            entry.camera_m = rows(found.seam.points)
         entry.scans_s = [(scan[0].stamp, scan[-1].stamp) for leg in scans for scan in leg]
         if not entry.scans_s:
             self._note(self.record.events[-1][0], f"the laser did not scan seam {number}")
