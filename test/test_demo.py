@@ -132,15 +132,15 @@ class OperatorOfAnotherJob:
 
 
 @pytest.mark.parametrize(
-    ("change", "cause", "scans"),
+    ("change", "cause", "moves"),
     [
         (lambda world, cell: {"cell": Cell.load()}, "no calibration", False),
         (lambda world, cell: {"camera": StaleCamera(world, Segmenter())}, "stale", False),
-        (lambda world, cell: {"operator": OperatorOfAnotherJob()}, "did not approve", False),
+        (lambda world, cell: {"operator": OperatorOfAnotherJob()}, "did not approve", True),
         (lambda world, cell: {"tracker": SilentLaser(world, cell)}, "only 0%", True),
     ],
 )
-def test_no_arc_is_struck_on_doubtful_data(change, cause, scans, cell, segmenter, tmp_path):
+def test_no_arc_is_struck_on_doubtful_data(change, cause, moves, cell, segmenter, tmp_path):
     world = World(cell, "straight_butt", 0)
     parts = {"camera": SimCamera(world, segmenter), "tracker": SimTracker(world, cell)}
     parts |= {"operator": TrustingOperator(), "cell": cell, **change(world, cell)}
@@ -151,7 +151,8 @@ def test_no_arc_is_struck_on_doubtful_data(change, cause, scans, cell, segmenter
     Job(motion, devices, record, tmp_path, lambda event: None).run()
     assert cause in Record.load(tmp_path).reason
     assert world.controller.arcs == []
-    assert (world.controller.goals_run > 0) == scans
+    assert any(seam.scans_s for seam in record.seams) == (cause == "only 0%")
+    assert (world.controller.goals_run > 0) == moves
 
 
 def test_a_campaign_counts_any_refusal_as_no_coverage():

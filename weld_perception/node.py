@@ -1,5 +1,6 @@
 """The segmentation node: RGB-D frames in, masks out."""
 
+import os
 from contextlib import suppress
 from queue import Empty, Queue
 
@@ -13,7 +14,9 @@ from weld_perception.segmenter import Segmenter
 
 
 def _segment(node: Node) -> None:
-    segmenter = Segmenter(node.path("model", "a seam model; empty for the shipped one"))
+    model = node.path("model", "a seam model; empty for the shipped one")
+    half = max((os.cpu_count() or 1) // 2, 1)  # a thread that waits for a core holds up the rest
+    segmenter = Segmenter(model, node.parameter("threads", half, "by default, half of the cores"))
     publish_mask, publish_kinds, publish_overlay, publish_model = map(
         node.publisher, (topics.MASK, topics.KINDS, topics.OVERLAY, topics.MODEL)
     )

@@ -30,12 +30,26 @@ def working_size(image: Array) -> tuple[int, int]:
     return max(round(width * scale), 1), max(round(height * scale), 1)
 
 
-class Segmenter:
-    """A seam network from ``weld train seams``, by default the shipped one."""
+def network_input(color: Array) -> Array:
+    """An RGB image at its working size, padded and laid out as a batch of one."""
+    width, height = working_size(color)
+    small = cv2.resize(color, (width, height), interpolation=cv2.INTER_AREA)
+    padded = cv2.copyMakeBorder(
+        small, 0, -height % _STRIDE, 0, -width % _STRIDE, cv2.BORDER_REPLICATE
+    )
+    return padded.transpose(2, 0, 1)[None].astype(np.float32)
 
-    def __init__(self, model: Path | None = None) -> None:
+
+class Segmenter:
+    """A seam network from ``weld train seams``, by default the shipped one.
+
+    It runs on ``threads`` cores; with 0, on all.
+    """
+
+    def __init__(self, model: Path | None = None, threads: int = 0) -> None:
         model = model or SHIPPED_MODEL
         options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = threads
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         with reading(model, Exception):  # ONNX Runtime's errors share no narrower base
             content = model.read_bytes()
@@ -55,12 +69,7 @@ class Segmenter:
     def __call__(self, color: Array) -> SeamMask:
         """Segment an RGB uint8 image of any size. The mask has the same size."""
         width, height = working_size(color)
-        small = cv2.resize(color, (width, height), interpolation=cv2.INTER_AREA)
-        padded = cv2.copyMakeBorder(
-            small, 0, -height % _STRIDE, 0, -width % _STRIDE, cv2.BORDER_REPLICATE
-        )
-        batch = padded.transpose(2, 0, 1)[None].astype(np.float32)
-        joints = self._session.run(None, {"rgb": batch})[0][0, self._joints]
+        joints = self._session.run(None, {"rgb": network_input(color)})[0][0, self._joints]
 
         def restore(half: Array, interpolation: int) -> Array:
             whole = cv2.resize(half, None, fx=2, fy=2, interpolation=interpolation)

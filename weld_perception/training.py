@@ -4,26 +4,25 @@ OHEM pre-training takes the first part of the steps and CE-Lovász post-training
 """
 
 import io
-import json
-import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
 import numpy as np
-import onnx
 import torch
 from torch import Tensor, nn
 
 from weld_core.errors import BadInput
 from weld_core.files import reading, write_atomically
-from weld_perception.bisenet import STRIDE, BiSeNetV2
+from weld_perception.bisenet import BiSeNetV2
+from weld_perception.exporting import quantized, save_model, to_onnx
 from weld_perception.labelled_images import LabelledImages
 from weld_perception.losses import ce_lovasz, ohem
-from weld_perception.segmenter import METADATA_KEY, MODEL_FORMAT, Segmenter
+from weld_perception.segmenter import Segmenter
 
 _CHECKPOINT_EVERY = 100
 _PRETRAINING_SHARE = 0.5
+_CALIBRATION_PHOTOS = 48
 _JOINT_WEIGHT = 4.0
 
 
@@ -92,36 +91,6 @@ def fit(
         yield step + 1, loss.item()
 
 
-class _Probabilities(nn.Module):
-    def __init__(self, network: BiSeNetV2) -> None:
-        super().__init__()
-        self.network = network
-
-    def forward(self, rgb: Tensor) -> Tensor:
-        return self.network(rgb)[0].softmax(dim=1)
-
-
-def export(network: BiSeNetV2, classes: tuple[str, ...], out: Path) -> None:
-    """Write an ONNX file that holds the preprocessing, the class names and a format version."""
-    sides = {2: STRIDE * torch.export.Dim("rows"), 3: STRIDE * torch.export.Dim("columns")}
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", FutureWarning)
-        program = torch.onnx.export(
-            _Probabilities(network).to("cpu", memory_format=torch.contiguous_format).eval(),  # type: ignore[call-overload]
-            (torch.zeros(1, 3, 8 * STRIDE, 10 * STRIDE),),
-            input_names=["rgb"],
-            output_names=["probabilities"],
-            dynamic_shapes=(sides,),
-            verbose=False,
-        )
-    model = program.model_proto  # type: ignore[union-attr]
-    for node in model.graph.node:
-        del node.metadata_props[:]  # stack traces, with the paths of this computer
-    about = {"format": MODEL_FORMAT, "classes": classes}
-    onnx.helper.set_model_props(model, {METADATA_KEY: json.dumps(about)})
-    write_atomically(out, model.SerializeToString())
-
-
 def score(segmenter: Segmenter, data: LabelledImages) -> dict[str, float | None]:
     """Pixel scores of the merged joint class on the held-out photos; None where undefined."""
     both = predicted = true = 0
@@ -161,7 +130,8 @@ def train(
     network = BiSeNetV2(len(data.classes))
     for step, loss in fit(network, data, recipe, checkpoint):
         on_step(step, recipe.steps, loss)
-    export(network, data.classes, out)
+    photos = (data.read(example)[0] for example in data.training[:_CALIBRATION_PHOTOS])
+    save_model(quantized(to_onnx(network), photos), data.classes, out)
     checkpoint.unlink(missing_ok=True)
     counts = {
         "steps": recipe.steps,

@@ -1,5 +1,6 @@
 """The planning node: masks to seams, end points and waypoints. By itself it only watches."""
 
+import os
 from collections.abc import Mapping
 from contextlib import suppress
 
@@ -101,6 +102,7 @@ class Planning:
 
 def _watch(node: Node) -> None:
     planning = Planning(node, node.cell())
+    os.nice(10)  # watching can wait for the segmentation and the tracker
     while True:
         planning.watch()
         node.sleep(WATCH_PERIOD_S)

@@ -3,11 +3,10 @@
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import cycle
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from threading import Event
 from typing import Any
 
 import numpy as np
@@ -17,7 +16,7 @@ from weld_cell.sim_devices import write_sim_cell
 from weld_core import messages, topics
 from weld_core.cell import DEFAULT_CELL, Cell
 from weld_core.decoding import stamp_of
-from weld_core.geometry import pose_from_axes
+from weld_core.geometry import Array, pose_from_axes
 from weld_core.profile import Profile
 from weld_core.ros.frames import camera_publisher
 from weld_core.ros.node import Node, spinning, wait_for
@@ -29,27 +28,32 @@ from weld_sim.world import World
 _FRAME_HZ, _PROFILE_HZ, _JOINT_HZ = 30, 1000, 100
 _NODES = ("segmentation", "planning", "tracking", "gocator")
 _START_UP_S = 90.0
+_PAUSE_S = 1.5  # long enough for a report, and too short for the driver to give up
 
 
+@dataclass
 class _Pacer:
-    """Calls ``send`` with the due time at a fixed rate, catching up when it is late."""
+    """While it is entered, calls ``send`` with each due time, catching up when it is late."""
 
-    def __init__(self, node: Node, rate: float, send: Callable[[float], object]) -> None:
-        self.sent, self._over = 0, Event()
-        self._thread = node.in_background(lambda: self._run(rate, send))
+    node: Node
+    rate: float
+    send: Callable[[float], object]
+    sent: int = 0
 
-    def _run(self, rate: float, send: Callable[[float], object]) -> None:
-        start = time.time()
-        while not self._over.is_set():
-            due = start + self.sent / rate
-            time.sleep(max(due - time.time(), 0))
-            send(due)
-            self.sent += 1
+    def __enter__(self) -> None:
+        self._on = True
+        self._thread = self.node.in_background(self._run)
 
-    def stop(self) -> None:
-        """Send no more."""
-        self._over.set()
+    def __exit__(self, *failure: object) -> None:
+        self._on = False
         self._thread.join()
+
+    def _run(self) -> None:
+        due = time.time()
+        while self._on:
+            time.sleep(max(due - time.time(), 0))
+            self.send(due)
+            self.sent, due = self.sent + 1, due + 1 / self.rate
 
 
 def _profiles(world: World, cell: Cell) -> list[Profile]:
@@ -90,47 +94,37 @@ def _load(
     world, seen = World(cell, "v_groove", 0), _Observer(node)
     frame, profiles = world.frame(), cycle(_profiles(world, cell))
     publish_frame, publish_joints = camera_publisher(node), node.publisher(topics.JOINT_STATES)
-    names, tracked = cell.robot.joint_names, ("tracking", topics.PROFILES.name)
-    with ExitStack() as stack:
+    at_home = cell.robot.joint_names, cell.home
+    laser = _Pacer(node, _PROFILE_HZ, lambda t: server.send(replace(next(profiles), stamp=t)))
+    camera = _Pacer(node, _FRAME_HZ, lambda t: publish_frame(replace(frame, stamp=t)))
+    arm = _Pacer(node, _JOINT_HZ, lambda t: publish_joints(messages.joint_state(t, *at_home)))
 
-        def pace(rate: float, send: Callable[[float], object]) -> _Pacer:
-            stack.callback((pacer := _Pacer(node, rate, send)).stop)
-            return pacer
+    def tally() -> Array:
+        """Profiles sent, profiles tracked and images lost, once the laser has paused."""
+        node.sleep(_PAUSE_S)
+        lost = sum(seen.count("segmentation", t.name, "lost") for t in (topics.COLOR, topics.DEPTH))
+        return np.array([laser.sent, seen.count("tracking", topics.PROFILES.name), lost])
 
-        pace(_JOINT_HZ, lambda t: publish_joints(messages.joint_state(t, names, cell.home)))
-        pace(_FRAME_HZ, lambda t: publish_frame(replace(frame, stamp=t)))
-        wait_for(
-            lambda: seen.count("planning", "seams", "seams") > 0, _START_UP_S, "no seam was shown"
-        )
-        wait_for(
-            lambda: server.running and seen.count(*tracked) == 0, _START_UP_S, "no node tracked"
-        )
+    with arm, camera:
+        with laser:
+            vital = ("planning", "seams", "seams"), ("tracking", topics.PROFILES.name, "received")
+            wait_for(lambda: all(seen.count(*v) > 0 for v in vital), _START_UP_S, "no node began")
+        before, memory = tally(), []
         seen.latencies.clear()
-        laser, memory = (
-            pace(_PROFILE_HZ, lambda t: server.send(replace(next(profiles), stamp=t))),
-            [],
-        )
-        for _ in range(5):
-            node.sleep(seconds / 5)
-            memory.append([_resident_mb(pid) for pid in pids.values()])
-        laser.stop()
-        latencies = 1000 * np.array(seen.latencies)
-        node.sleep(2.5)  # for the last reports
+        with laser:
+            for _ in range(5):
+                node.sleep(seconds / 5)
+                memory.append([_resident_mb(pid) for pid in pids.values()])
+        latencies_ms = 1000 * np.array(seen.latencies)
+        sent, tracked, lost = (tally() - before).tolist()
+    median, p95, worst = np.percentile(latencies_ms, (50, 95, 100)).round(1).tolist()
     return {
         "seconds": seconds,
-        "frame_to_mask_ms": dict(
-            zip(
-                ("median", "p95", "max"),
-                np.percentile(latencies, (50, 95, 100)).round(1).tolist(),
-                strict=True,
-            )
-        ),
-        "masks_per_s": round(len(latencies) / seconds, 1),
-        "frames_lost": sum(
-            seen.count("segmentation", t.name, "lost") for t in (topics.COLOR, topics.DEPTH)
-        ),
-        "profiles_sent": laser.sent,
-        "profiles_lost": laser.sent - seen.count(*tracked),
+        "frame_to_mask_ms": {"median": median, "p95": p95, "max": worst},
+        "masks_per_s": round(len(latencies_ms) / seconds, 1),
+        "images_lost": lost,
+        "profiles_sent": sent,
+        "profiles_lost": sent - tracked,
         "memory_mb": dict(zip(pids, np.transpose(memory).tolist(), strict=True)),
     }
 
