@@ -1,0 +1,60 @@
+"""Commands that plan, run, simulate or replay a job."""
+
+import math
+from pathlib import Path
+
+from weld_cell.cli.syntax.common import AddOption, Commands, at_least, model_option
+
+_PARTS = "straight_butt, l_butt, round_butt, corner, v_groove, fillet or lap"
+_PLANNERS = ("moveit", "embedded")
+
+
+def _simulation_options(add: AddOption) -> None:
+    add("--arm", choices=("real", "ideal"), default="real", help="ideal has no hidden errors")
+    add("--no-correction", action="store_true", help="weld on the camera's path, to compare")
+    model_option(add)
+
+
+def declare(commands: Commands) -> None:
+    """Add them."""
+    add = commands.add("demo", "simulation.demo", "weld one part in the simulated cell")
+    add("--part", default="straight_butt", help=f"{_PARTS} (default: %(default)s)")
+    add("--seed", type=at_least(0), default=0, help="picks the part's size, pose and look")
+    _simulation_options(add)
+    add("--fault", choices=("no_seam", "no_depth", "out_of_reach"), help="see a job refuse")
+    add("--planner", choices=_PLANNERS, default="embedded", help="default: %(default)s")
+    add("--out", type=Path, metavar="DIR", help="a new folder (default: one under weld_runs/)")
+
+    add = commands.add("plan", "plan.plan", "plan the weld of a seam in base_link")
+    add("seam", type=Path, metavar="SEAM.json")
+    add("--speed", type=float, metavar="MM_S", help="travel speed (default: the cell's)")
+    add("--cell", type=Path, metavar="YAML", help="a cell file (default: the shipped one)")
+    add("--planner", choices=_PLANNERS, help="default: the given cell's, or embedded")
+
+    add = commands.add("replay", "replay.replay", "find and correct the seams in a bag")
+    add("bag", type=Path, metavar="BAG", help="a ROS 2 bag's folder, or a .mcap or .db3 file")
+    add("--out", type=Path, metavar="DIR", help="a new folder (default: one under weld_runs/)")
+    add("--cell", type=Path, metavar="YAML", help="its calibration overrules the bag's mounts")
+    model_option(add)
+    add("--start", type=float, default=0.0, metavar="S", help="seconds from the first message")
+    add("--end", type=float, default=math.inf, metavar="S", help="likewise")
+    for stream in ("color", "depth", "info", "joint", "profile"):
+        add(f"--{stream}-topic", metavar="TOPIC", help="where several would do")
+
+    commands.add("run", "operating.run", "start a job on a running cell, and follow it")
+    add = commands.add("approve", "operating.approve", "agree to the seams that RViz shows")
+    add("fingerprint", help="as RViz shows it above the seams")
+    commands.add("stop", "operating.stop", "stop the running job: arm and arc")
+
+    add = commands.add("bench ros", "operating.bench", "feed the nodes at the sensors' full rates")
+    add("--seconds", type=at_least(5), default=60, help="default: %(default)s")
+
+    add = commands.add("evaluate campaign", "simulation.campaign", "weld every part on many seeds")
+    add("--seeds", type=at_least(1), default=10, metavar="N", help="for each part (default: 10)")
+    add("--first-seed", type=at_least(0), default=2000, metavar="N", help="default: %(default)s")
+    _simulation_options(add)
+    add = commands.add(
+        "evaluate placements", "plan.placements", "plan parts laid all over the table"
+    )
+    add("--count", type=at_least(1), default=200, metavar="N", help="a region (default: 200)")
+    add("--first-seed", type=at_least(0), default=1000, metavar="N", help="default: %(default)s")
