@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy.ndimage import uniform_filter
 
 from weld_core.camera import Frame, pixel_rays
 from weld_core.curves import nearest, resample
@@ -92,8 +93,9 @@ def test_plate_edges_and_slots_are_no_seams(cell, arm_error):
 
 
 def test_a_groove_is_placed_at_its_bottom():
-    y = 0.5 * RAYS[..., 1]
-    depth = two_planes(np.random.default_rng(0), (0, 0)) + np.clip(0.004 - np.abs(y), 0, None)
+    groove = np.clip(0.004 - np.abs(0.5 * RAYS[..., 1]), 0, None)
+    matched = uniform_filter(groove, 5)  # by a stereo camera's window
+    depth = two_planes(np.random.default_rng(0), (0, 0)) + matched
     seam = lift(LINE, depth, CAMERA)
     assert seam.kind == "v_groove"
     assert seam.points[:, 2] == pytest.approx(0.504, abs=0.001)
@@ -129,3 +131,15 @@ def test_another_view_fills_in_what_glare_hides():
     assert line.confidence > 0.95
     assert np.nanmedian(merged.frame.depth[glare]) == pytest.approx(0.5)
     assert error(lift(line, merged.frame.depth, CAMERA)) < 0.001
+
+
+def test_one_view_alone_may_carry_a_seam_on_but_not_add_one():
+    color, depth = np.full((480, 848, 3), 100, np.uint8), np.full((480, 848), 0.5, np.float32)
+    agreed = np.zeros((480, 848), np.float32)
+    agreed[240:247, 200:400] = 1
+    alone = agreed.copy()
+    alone[240:247, 400:600] = alone[100:107, 200:600] = 1
+    frame = Frame(0, color, depth, CAMERA)
+    merged = merge([View(frame, LOOKING_DOWN, SeamMask(p)) for p in (agreed, agreed, alone)])
+    (line,) = trace(merged.mask)
+    assert line.pixels[[0, -1]] == pytest.approx(np.array([(200, 243), (600, 243)]), abs=4)

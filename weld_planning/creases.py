@@ -19,7 +19,7 @@ _SUSPICION = 0.1
 _SURROUNDINGS_PX = 61
 _FLATNESS = 0.0015
 _MAX_PLANES = 6
-_MIN_POINTS = 100
+_MIN_POINTS = 200  # more than the stray points along the open end of a part
 _MAX_COSINE = np.cos(np.radians(60))
 _FACE_WIDTH = 0.025
 _MIN_LENGTH = 0.05
@@ -69,7 +69,7 @@ def _crease(a: _Plane, b: _Plane) -> tuple[str, Array] | None:
         s, out = ((face.points - origin) @ axis for axis in (along, np.cross(face.normal, along)))
         out = out * np.sign(np.median(out))
         beside = (out > 0.003) & (out < 2 * _FACE_WIDTH)
-        if (out[beside] > _FACE_WIDTH).sum() < _MIN_POINTS / 5:
+        if (out[beside] > _FACE_WIDTH).sum() < _MIN_POINTS / 10:
             return None
         spans.append(np.percentile(s[beside], [0.5, 99.5]))
         strips += [s[beside & (out // (_FACE_WIDTH / 2) == strip)] for strip in (0, 1)]

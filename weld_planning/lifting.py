@@ -24,8 +24,8 @@ _BAND_M = (0.0045, 0.014)  # clear of the stereo blur
 _SMOOTHING_M = 0.012
 _MIN_SUPPORT = 0.2
 _FLUSH = np.cos(np.radians(30))
-_GROOVE_DIP_M = 0.0015
-_WIDE_GAP_DIP_M = 0.0025  # deeper than a butt's open gap looks
+_GROOVE_DIP_M = 0.0014  # a butt's widest gap can look as deep, and the laser tells them apart
+_SHARE_RESOLVED = 0.65  # of a groove's depth, since stereo matching blurs it
 _DEEPEST_GROOVE_M = 0.01  # that fits between the bands; anything deeper is false depth
 _LAP_STEP_M = 0.0018
 
@@ -96,16 +96,16 @@ class _Plates:
         return bool(np.median(-dot(*self.outward)) > _FLUSH)
 
 
-def _groove(plates: _Plates, depth: Array, offsets: Array, least_dip: float) -> Array | None:
-    """The bottom of a valley between flush plates, as far down as the camera resolves it."""
+def _groove(plates: _Plates, depth: Array, offsets: Array) -> Array | None:
+    """The bottom of a valley between flush plates."""
     across = sideways(plates.pixels)[:, None]
     measured = _depth_at(depth, plates.pixels[:, None] + offsets[:, None] * across)
     lower = np.minimum(*(side[:, :1] + side[:, 1:] * offsets for side in plates.sides))
     dips = np.ma.median(np.ma.masked_invalid(measured - 1 / lower), axis=0).filled(0)
-    if not plates.flush or not least_dip <= dips.max() <= _DEEPEST_GROOVE_M:
+    if not plates.flush or not _GROOVE_DIP_M <= dips.max() <= _DEEPEST_GROOVE_M:
         return None
     top = (plates.on(0, offsets[dips.argmax()]) + plates.on(1, offsets[dips.argmax()])) / 2
-    return top * (1 + dips.max() / top[:, 2:])
+    return top * (1 + dips.max() / _SHARE_RESOLVED / top[:, 2:])
 
 
 def _lift_leg(pixels: Array, hint: str, depth: Array, camera: CameraModel, distance: float) -> Seam:
@@ -121,8 +121,7 @@ def _lift_leg(pixels: Array, hint: str, depth: Array, camera: CameraModel, dista
 
     with suppress(Refusal):
         beyond = fit(band + band[0])  # clear of a groove's mouth, wherever in it the line runs
-        least_dip = _WIDE_GAP_DIP_M if hint == "butt" else _GROOVE_DIP_M
-        bottom = _groove(beyond, depth, np.linspace(-band[0], band[0], 11), least_dip)
+        bottom = _groove(beyond, depth, np.linspace(-band[0], band[0], 11))
         if bottom is not None:
             return Seam(bottom, beyond.normals, "v_groove")
     try:

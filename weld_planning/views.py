@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
-from scipy.ndimage import distance_transform_edt
+from scipy.ndimage import binary_propagation, distance_transform_edt
 
 from weld_core.camera import Frame
 from weld_core.geometry import Array, apply
@@ -18,6 +18,7 @@ _GLARE_LEVEL = 240
 _SPECKLE_PX = 150
 _SPECKLE_STEP_MM = 8
 _HIDDEN_BEHIND = 0.015
+_DISAGREEMENT_PX = 9
 _GAIN = 1.3  # views disagree by a pixel or two, which flattens their mean
 
 
@@ -68,6 +69,16 @@ def _depth_from(other: View, view: View) -> Array:
     return nearest
 
 
+def _blend(votes: list[Array], weights: list[Array]) -> Array:
+    """The views' mean, and what any one of them sees where that carries an agreed seam on."""
+    mean = np.minimum(_GAIN * np.average(votes, axis=0, weights=weights), 1)
+    agreed = (mean > 0.5).astype(np.uint8)
+    best = np.max(votes, axis=0)
+    beside = cv2.dilate(agreed, np.ones((_DISAGREEMENT_PX,) * 2)) > 0
+    carried = binary_propagation(agreed, mask=best > 0.5)
+    return np.where(carried & ~beside, np.maximum(mean, best), mean)
+
+
 def merge(views: Sequence[View]) -> View:
     """The first view, with its glare's depth filled in from the others and all masks blended."""
     first, *others = map(_trusted, views)
@@ -93,7 +104,6 @@ def merge(views: Sequence[View]) -> View:
         hidden = (
             cv2.remap(view.frame.depth, pixels, None, cv2.INTER_NEAREST) < distance - _HIDDEN_BEHIND
         )
-        votes.append(vote)
+        votes.append(vote * ~hidden)
         weights.append(weight * ~hidden + 1e-6)
-    probability = np.minimum(_GAIN * np.average(votes, axis=0, weights=weights), 1)
-    return replace(merged, mask=replace(first.mask, probability=probability))
+    return replace(merged, mask=replace(first.mask, probability=_blend(votes, weights)))
