@@ -72,8 +72,11 @@ def _tolerated(tolerance_deg: float, shares: tuple[float, ...]) -> dict[float, f
 
 
 def scan_choices(procedure: Procedure) -> Choices:
-    """The laser leading or trailing, nearly square, at any lean that the weld may have."""
-    leans = _tolerated(procedure.work_tolerance_deg, _SHARES_OF_LEAN)
+    """The laser leading or trailing, nearly square, at any lean that the weld may have.
+
+    It may lean a little further, since its head is lower over a clamp when it scans.
+    """
+    leans = _tolerated(procedure.work_tolerance_deg, (*_SHARES_OF_LEAN, 1.5, -1.5))
     holds = np.array([*product(_SCAN_ROLLS, leans, [0.0])])
     costs = [0.2 * abs(np.sin(roll)) + 0.2 * leans[lean] for roll, lean, _ in holds]
     return Choices(holds, np.array(costs))
