@@ -49,6 +49,9 @@ def declare(commands: Commands) -> None:
     add = commands.add("bench ros", "operating.bench", "feed the nodes at the sensors' full rates")
     add("--seconds", type=at_least(5), default=60, help="default: %(default)s")
 
+    add = commands.add("bench plan", "plan.bench", "time the planning of welds")
+    add("--planner", choices=_PLANNERS, default="embedded", help="default: %(default)s")
+
     add = commands.add("evaluate campaign", "simulation.campaign", "weld every part on many seeds")
     add("--seeds", type=at_least(1), default=10, metavar="N", help="for each part (default: 10)")
     add("--first-seed", type=at_least(0), default=2000, metavar="N", help="default: %(default)s")
