@@ -49,5 +49,7 @@ def test_a_real_cell_says_which_devices_are_missing(graph):
 
 def test_a_bag_that_cannot_be_played_ends_the_launch(graph, capfd):
     with launched(graph, "replay", "bag:=nowhere") as process:
-        process.wait(90)
-    assert "the bag cannot be played" in "".join(capfd.readouterr())
+        assert process.wait(90) == 1
+    printed = "".join(capfd.readouterr())
+    assert "nowhere" in printed
+    assert "process started" not in printed

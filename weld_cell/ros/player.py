@@ -25,7 +25,8 @@ _CONVERSIONS: dict[Topic, Callable[[Any], Any]] = {
 }
 
 
-def _routes(bag: Bag) -> dict[str, Topic]:
+def routes_of(bag: Bag) -> dict[str, Topic]:
+    """For each of a bag's topics that is played, the one of ours that it is played on."""
     camera, joints = camera_topics(bag, Wishes()), joint_topic(bag, Wishes())
     if joints is None:
         raise BadInput("it has no joint states; `weld replay` can take the pose from /tf")
@@ -46,7 +47,7 @@ def _play(node: Node) -> None:
     if path is None or not rate > 0:
         raise BadInput("give a bag, and a rate above zero")
     with open_bag(path) as bag:
-        routes = _routes(bag)
+        routes = routes_of(bag)
         check_alone(node)
         publishers = {t: node.publisher(replace(t, reliable=True)) for t in routes.values()}
         tick, ticked = node.publisher(topics.CLOCK), 0.0
