@@ -11,6 +11,7 @@ from weld_core.curves import runs
 from weld_core.profile import Profile
 
 _GRID = 0.0001
+_DESPECKLE = 11  # grid steps, against reflections
 _MIN_RISE = 0.0003
 _MIN_WIDTH = 0.0015
 _MIN_SHARE = 0.95
@@ -25,7 +26,7 @@ class Inspection:
             because presence and size say nothing of undercut, pores or fusion.
         present: The share of the compared profiles that show a bead.
         width_mm: The median width of the new metal.
-        height_mm: The median of its greatest depth over the old surface.
+        height_mm: The median of its height over the line between its toes.
     """
 
     verdict: Literal["nok", "review"]
@@ -41,9 +42,13 @@ def _new_metal(before: Profile, after: Profile) -> tuple[float, float]:
         return 0.0, 0.0
     x = np.arange(max(s[0].real for s in surfaces), min(s[-1].real for s in surfaces), _GRID)
     old, new = (np.interp(x, surface.real, surface.imag) for surface in surfaces)
-    rise = median_filter(new - old, 11)  # removes reflections, and the depth of a narrow gap
+    rise = median_filter(new - old, _DESPECKLE)
     start, stop = max(runs(rise > _MIN_RISE), key=lambda run: run[1] - run[0], default=(0, 0))
-    return (stop - start) * _GRID, rise[start:stop].max(initial=0)
+    if start == stop:
+        return 0.0, 0.0
+    toes = (new - rise)[[start, stop - 1]]
+    excess = median_filter(new, _DESPECKLE)[start:stop] - np.linspace(*toes, stop - start)
+    return (stop - start) * _GRID, excess.max()
 
 
 def inspect_bead(pairs: Iterable[tuple[Profile, Profile]]) -> Inspection:
