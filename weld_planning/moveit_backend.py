@@ -82,12 +82,12 @@ def _box(name: str, low: Array, high: Array) -> Any:
     return _object(name, CollisionObject.ADD, (low + high) / 2, **geometry)
 
 
-def _cloud(vertices: Array, triangles: Array) -> Any:
+def _mesh(vertices: Array, triangles: Array) -> dict[str, Any]:
     mesh = Mesh(
         vertices=[Point(x=x, y=y, z=z) for x, y, z in vertices.tolist()],
         triangles=[MeshTriangle(vertex_indices=row) for row in triangles.astype(np.uint32)],
     )
-    return _object(CLOUD, CollisionObject.ADD, (0, 0, 0), meshes=[mesh], mesh_poses=[Pose()])
+    return {"meshes": [mesh], "mesh_poses": [Pose()]}
 
 
 class MoveItPlanner:
@@ -99,6 +99,7 @@ class MoveItPlanner:
         self._component = self._moveit.get_planning_component(GROUP)
         self._state = RobotState(self._moveit.get_robot_model())
         self._berth: Berth | None = None
+        self._cloud: dict[str, Any] = {}
         self.obstacles = Obstacles.of(cell.settings)
         self._change([_box(name, *box) for name, box in self.obstacles.boxes.items()])
 
@@ -112,8 +113,10 @@ class MoveItPlanner:
         if berth != self._berth:
             links = (name for name, link in self._robot.links.items() if link.body > 0)
             padding = [LinkPadding(link_name=name, padding=berth.padding(name)) for name in links]
-            moved = _object(CLOUD, CollisionObject.MOVE, berth.cloud_shift)
-            self._change([moved] if len(self.obstacles.cloud) else [], link_padding=padding)
+            # It is added anew: MOVE can leave MoveIt's FCL scene with a pointer to a freed object.
+            shifted = self._berth is None or berth.cloud_shift != self._berth.cloud_shift
+            cloud = [_object(CLOUD, CollisionObject.ADD, berth.cloud_shift, **self._cloud)]
+            self._change(cloud if shifted and self._cloud else [], link_padding=padding)
             self._berth = berth
 
     def _at(self, position: Array) -> Any:
@@ -123,11 +126,10 @@ class MoveItPlanner:
 
     def set_obstacles(self, points: Array) -> None:
         """Avoid these points."""
-        if len(self.obstacles.cloud):
+        if self._cloud and self._berth:
             self._change([_object(CLOUD, CollisionObject.REMOVE, (0, 0, 0))])
         self.obstacles, self._berth = replace(self.obstacles, cloud=points), None
-        if len(points):
-            self._change([_cloud(*self.obstacles.cloud_mesh())])
+        self._cloud = _mesh(*self.obstacles.cloud_mesh()) if len(points) else {}
 
     def solve(self, base_from_tcp: Array, seeds: Array) -> Array:
         """Solve each pose with the group's kinematics plugin."""
