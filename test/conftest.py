@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from weld_cell.cli.main import main
-from weld_cell.sim_devices import calibrated
+from weld_cell.sim_devices import calibrated, commissioned
 from weld_core.cell import Cell
 
 os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
@@ -32,7 +32,7 @@ def _forbid_skip(report):
 
 @pytest.fixture(scope="session")
 def cell():
-    return calibrated(Cell.load())
+    return commissioned(calibrated(Cell.load()))
 
 
 @pytest.fixture(scope="session", params=["embedded", "moveit"])

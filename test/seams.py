@@ -33,6 +33,7 @@ def settings(backend, **changes):
     """The default cell file's content. A section's changes are merged into it."""
     content = yaml.safe_load(DEFAULT_CELL.read_text())
     content["robot"]["planner"] = backend
+    content["procedures"]["general"] |= changes.pop("procedure", {})
     for name, change in changes.items():
         content[name] = content[name] | change if isinstance(change, dict) else change
     return content

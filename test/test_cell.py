@@ -10,6 +10,10 @@ from weld_core.geometry import apply
 from weld_core.urdf import SHIPPED_URDF
 from weld_sim.d455 import COLOR_CAMERA
 
+GENERAL = Cell.load().settings.procedure.model_dump(mode="json")
+WIRING = {"output": 10010, "gas": 10011, "heartbeat": 10012, "job_bits": [10013, 10014]}
+WIRING |= {"established": 10, "stuck": 11}
+
 
 def edited(tmp_path, **changes):
     path = tmp_path / "cell.yaml"
@@ -59,7 +63,12 @@ def test_a_calibration_replaces_the_drawings_mounts(cell, tmp_path):
         ({"tabel": 1}, "tabel"),
         ({"views_deg": [[0, 0, -90, 0, 0, 0]]}, "views_deg"),
         ({"table": {"min_m": [0, 0, 0], "max_m": [1, 1, 0]}}, "min_m"),
-        ({"procedure": {"speed_mm_s": ".nan", "max_gap_mm": 1, "max_bridge_mm": 1}}, "speed_mm_s"),
+        ({"procedures": {"a": GENERAL | {"speed_mm_s": ".nan"}}}, "speed_mm_s"),
+        ({"procedures": {"a": GENERAL | {"joints": ["but"]}}}, "'but'; choose from butt"),
+        ({"procedures": {}}, "procedures"),
+        ({"welding": True}, "arc is null"),
+        ({"arc": WIRING | {"job_bits": [10013]}}, "too few outputs for job 2"),
+        ({"arc": WIRING | {"gas": 10010}}, "an address of its own"),
     ],
 )
 def test_a_bad_cell_file_names_the_entry(tmp_path, change, named):

@@ -4,7 +4,6 @@ import json
 import re
 import subprocess
 import sys
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -13,19 +12,11 @@ from rosbags.highlevel import AnyReader
 
 from weld_cell.campaign import combine
 from weld_cell.demo import Scenario, simulate
-from weld_cell.devices import Devices
-from weld_cell.guard import Guard
-from weld_cell.job import Job
 from weld_cell.record import Record
 from weld_cell.report import write_report
-from weld_cell.sim_devices import SimCamera, SimTracker, TrustingOperator
-from weld_core.cell import Cell
 from weld_core.curves import nearest, resample
 from weld_perception.segmenter import Segmenter
-from weld_planning.embedded import EmbeddedPlanner
-from weld_planning.motion import Motion
 from weld_sim.parts import PARTS
-from weld_sim.world import World
 
 
 @pytest.fixture(scope="module")
@@ -63,7 +54,7 @@ def test_the_bag_holds_the_sensors_and_tracks_again(demo, weld):
         connection, _, raw = next(bag.messages(depth))
         image = bag.deserialize(raw, connection.msgtype)
     assert counts["/joint_states"] > 1000
-    assert (counts["/tf_static"], counts["/camera/camera/color/camera_info"]) == (1, 3)
+    assert (counts["/tf_static"], counts["/camera/camera/color/camera_info"]) == (1, 6)
     assert 400 < np.median(image.data.view("<u2")) < 700
     status, lines, _ = weld("track", demo["bag"])
     assert (status, len(lines)) == (0, counts["/gocator/profile"])
@@ -113,46 +104,6 @@ def test_a_refusal_exits_with_1_and_earlier_results_are_kept(weld):
     status, _, err = weld("demo", "--out", "run")
     assert status == 2
     assert "not empty" in err
-
-
-class StaleCamera(SimCamera):
-    def look(self, after):
-        frame, mask = super().look(after)
-        return replace(frame, stamp=900.0), mask
-
-
-class SilentLaser(SimTracker):
-    def profiles(self, window):
-        return []
-
-
-class OperatorOfAnotherJob:
-    def approve(self, seams, fingerprint):
-        return "0" * 12
-
-
-@pytest.mark.parametrize(
-    ("change", "cause", "moves"),
-    [
-        (lambda world, cell: {"cell": Cell.load()}, "no calibration", False),
-        (lambda world, cell: {"camera": StaleCamera(world, Segmenter())}, "stale", False),
-        (lambda world, cell: {"operator": OperatorOfAnotherJob()}, "did not approve", True),
-        (lambda world, cell: {"tracker": SilentLaser(world, cell)}, "only 0%", True),
-    ],
-)
-def test_no_arc_is_struck_on_doubtful_data(change, cause, moves, cell, segmenter, tmp_path):
-    world = World(cell, "straight_butt", 0)
-    parts = {"camera": SimCamera(world, segmenter), "tracker": SimTracker(world, cell)}
-    parts |= {"operator": TrustingOperator(), "cell": cell, **change(world, cell)}
-    motion = Motion(parts.pop("cell"), EmbeddedPlanner(cell))
-    guard = Guard(cell.robot, world.controller, world.clock)
-    devices = Devices(world.clock, joint_log=world.controller.joint_log, guard=guard, **parts)
-    record = Record(model_sha256="", cell=cell.settings)
-    Job(motion, devices, record, tmp_path, lambda event: None).run()
-    assert cause in Record.load(tmp_path).reason
-    assert world.controller.arcs == []
-    assert any(seam.scans_s for seam in record.seams) == (cause == "only 0%")
-    assert (world.controller.goals_run > 0) == moves
 
 
 def test_a_campaign_counts_any_refusal_as_no_coverage():

@@ -103,7 +103,7 @@ def test_under_a_low_point_cap_a_seam_takes_several_arcs(weld, backend, cell, tm
         (LINE + (1, 0, 0), {}, "(1.600, -0.150, 0.010) m is out of the arm's reach"),
         (LINE - (0, 0, 0.02), {}, "inside the table at (0.600, -0.150, -0.010) m"),
         (LINE, {"fixtures": [box((0.66, -0.1, 0.03), (0.74, 0, 0.1))]}, "hits fixture 1"),
-        (wave(80), {"robot": {"max_points": 8}}, "raise procedure.max_restarts"),
+        (wave(80), {"robot": {"max_points": 8}}, "raise max_restarts"),
     ],
 )
 def test_what_cannot_be_welded_is_refused(weld, backend, tmp_path, points, changes, cause):

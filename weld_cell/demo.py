@@ -9,13 +9,13 @@ import numpy as np
 from weld_cell.devices import Devices
 from weld_cell.guard import Guard
 from weld_cell.job import Job
+from weld_cell.journal import Journal
 from weld_cell.record import Listener, Record, Truth, rows
-from weld_cell.sim_devices import SimCamera, SimTracker, TrustingOperator, calibrated
+from weld_cell.sim_devices import SimCamera, SimTracker, TrustingOperator, calibrated, commissioned
 from weld_core.cell import Box, Cell, PlannerName
 from weld_core.errors import BadInput
 from weld_perception.segmenter import Segmenter
-from weld_planning.backends import make_planner, with_planner
-from weld_planning.motion import Motion
+from weld_planning.backends import make_motions, with_planner
 from weld_sim.parts import PARTS
 from weld_sim.scoring import score
 from weld_sim.world import World
@@ -34,6 +34,7 @@ class Scenario:
         correcting: Whether the laser's correction is used.
         fault: ``no_seam``, ``no_depth`` or ``out_of_reach``, each of which the job must refuse.
         planner: The planning back end.
+        welding: False for a dry run.
     """
 
     part: str = "straight_butt"
@@ -42,6 +43,7 @@ class Scenario:
     correcting: bool = True
     fault: str | None = None
     planner: PlannerName = "embedded"
+    welding: bool = True
 
     def __post_init__(self) -> None:
         if self.part not in PARTS:
@@ -83,18 +85,19 @@ def simulate(
 ) -> Run:
     """Run one job, and leave its record, with the score, in an existing folder."""
     cell = with_planner(calibrated(Cell.load()), scenario.planner)
+    cell = commissioned(cell, welding=scenario.welding)
     if scenario.fault == "out_of_reach":
         cell = _looking_out_of_reach(cell)
     part = None if scenario.fault == "no_seam" else scenario.part
     world = World(cell, part, scenario.seed, ideal_arm=scenario.arm == "ideal")
     camera = SimCamera(world, segmenter, blind=scenario.fault == "no_depth")
     tracker = SimTracker(world, cell, scenario.correcting)
-    guard = Guard(cell.robot, world.controller, world.clock)
+    guard = Guard(cell, world.controller, world.clock)
     devices = Devices(
         world.clock, camera, tracker, world.controller.joint_log, guard, TrustingOperator()
     )
     record = Record(model_sha256=segmenter.sha256, cell=cell.settings)
-    Job(Motion(cell, make_planner(cell)), devices, record, folder, listener).run()
+    Job(cell, make_motions(cell), devices, Journal(record, folder, world.clock, listener)).run()
     record.truth = _truth(scenario, world, cell, record)
     record.save(folder)
     return Run(cell, record, world, camera, tracker)

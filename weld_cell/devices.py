@@ -1,11 +1,12 @@
 """What the job needs from the world. Adapters implement these and decide nothing."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Protocol
 
+from weld_cell.approval import Offer
 from weld_core.camera import Frame
 from weld_core.clock import Clock
+from weld_core.edits import Edits
 from weld_core.mask import SeamMask
 from weld_core.profile import Profile
 from weld_core.seam import Seam
@@ -26,22 +27,22 @@ class Tracker(Protocol):
     def profiles(self, window: Window) -> list[Profile]:
         """The profiles of a finished pass, stamped on the cell's clock."""
 
-    def correct(self, legs: list[Seam], windows: list[list[Window]]) -> Correction:
+    def correct(self, legs: list[Seam], windows: list[list[Window]], procedure: str) -> Correction:
         """The seam that the passes over each leg measured. Raises `Refusal` if they did not."""
 
 
 class Mover(Protocol):
     """The guard, through which alone the job moves the arm and strikes the arc."""
 
-    def run(self, trajectory: Trajectory, *, arc: bool = False) -> Window:
-        """Run a trajectory to its end, and say when it ran. Raises `GuardStop` if it did not."""
+    def run(self, trajectory: Trajectory, procedure: str | None = None) -> Window:
+        """Run a trajectory, welding if a procedure is named. Gives its times, or a `GuardStop`."""
 
 
 class Operator(Protocol):
     """Whoever answers for the job."""
 
-    def approve(self, seams: Mapping[int, Seam], fingerprint: str) -> str | None:
-        """Show the numbered seams. To agree, return the fingerprint of those that were seen."""
+    def review(self, offer: Offer) -> str | Edits:
+        """Show the numbered seams. Return edits or, to agree, the fingerprint that was seen."""
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from importlib.metadata import version
-from itertools import count
 from pathlib import Path
 from typing import Literal, Self
 
@@ -11,30 +10,44 @@ from numpy.typing import ArrayLike
 from pydantic import BaseModel, ConfigDict, Field
 
 from weld_core.cell import Settings
+from weld_core.errors import Refusal
 from weld_core.files import claim_folder, reading, write_atomically
+from weld_core.geometry import unit
 from weld_core.image_files import write_image
 from weld_core.mask import SeamMask
-from weld_core.seam import Centerline
+from weld_core.seam import Centerline, Seam
 from weld_inspection.bead_scan import Inspection
 from weld_tracking.correction import Correction
 from weld_tracking.faces import find_faces
 from weld_tracking.measuring import Measurement
 
 RECORD, PHOTO, MASK = "record.json", "photo.jpg", "mask.png"
-
+LAST_LOOK, OBSTACLES = "last_look.png", "obstacles.npy"
 
 Rows = list[list[float]]
+SeamStatus = Literal["found", "scanned", "struck", "welded", "rehearsed", "dropped", "refused"]
 
 
 def rows(values: ArrayLike) -> Rows:
-    """An array as the record holds it: to a micrometre, if it is in metres."""
-    return np.asarray(values).round(6).tolist()
+    """An array as the record holds it: to ten nanometres, if it is in metres."""
+    return np.asarray(values).round(8).tolist()
+
+
+def _numbered(runs: Path) -> dict[int, Path]:
+    named = ((path.name.partition("-")[0], path) for path in runs.glob("*-*"))
+    return {int(number): path for number, path in named if number.isdecimal()}
 
 
 def job_folder(wish: Path | None, name: str, runs: Path = Path("weld_runs")) -> Path:
     """Claim the folder that the user named, or else the next one under ``runs``."""
-    folders = (runs / f"{number:03}-{name}" for number in count(1))
-    return claim_folder(wish or next(path for path in folders if not path.exists())).resolve()
+    return claim_folder(wish or runs / f"{max(_numbered(runs), default=0) + 1:03}-{name}").resolve()
+
+
+def last_job(runs: Path) -> Path:
+    """The newest folder under ``runs``."""
+    if not (folders := _numbered(runs)):
+        raise Refusal(f"there is no job in {runs.resolve()}")
+    return folders[max(folders)].resolve()
 
 
 def save_mask(folder: Path, mask: SeamMask) -> None:
@@ -75,22 +88,47 @@ class SeamRecord(_Entry):
     kind: str
     confidence: float
     pixels: Rows
-    status: Literal["found", "scanned", "welded", "refused"] = "found"
+    status: SeamStatus = "found"
     reason: str = ""
     camera_m: Rows = []
+    camera_normals: Rows = []
+    procedure: str = ""
+    trimmed: tuple[bool, bool] = False, False
+    approved: bool = False
     scans_s: list[tuple[float, float]] = []
     corrected_m: Rows = []
     normals: Rows = []
     measured: list[bool] = []
     offsets_m: Rows = []
     samples: list[SampleProfile] = []
-    weld_s: tuple[float, float] | None = None
+    arcs_s: list[tuple[float, float]] = []
+    reached_m: float | None = None
     inspection: Inspection | None = None
 
     @classmethod
     def of(cls, line: Centerline) -> Self:
         """A seam that has been found in the image."""
         return cls(kind=line.kind, confidence=line.confidence, pixels=rows(line.pixels))
+
+    @property
+    def finished(self) -> bool:
+        """Whether there is nothing left to do."""
+        return self.status in ("welded", "rehearsed", "dropped")
+
+    @property
+    def camera_seam(self) -> Seam:
+        """As the camera found it, and the operator edited it."""
+        return Seam(np.array(self.camera_m), unit(np.array(self.camera_normals)), self.kind)
+
+    @property
+    def corrected_seam(self) -> Seam:
+        """As the laser found it."""
+        return Seam(np.array(self.corrected_m), unit(np.array(self.normals)), self.kind)
+
+    def set_camera_seam(self, seam: Seam) -> None:
+        """Note where the seam is to be looked for."""
+        self.kind, self.camera_m = seam.kind, rows(seam.points)
+        self.camera_normals = rows(seam.normals)
 
     def set_correction(self, correction: Correction) -> None:
         """Note what the laser found, with four sample profiles along it."""
@@ -120,7 +158,7 @@ class Record(_Entry):
     model_sha256: str
     cell: Settings
     replay_of: str | None = None
-    status: Literal["running", "done", "refused"] = "running"
+    status: Literal["running", "done", "refused", "interrupted"] = "running"
     reason: str = ""
     approval: str | None = None
     events: list[tuple[float, str]] = []

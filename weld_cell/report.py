@@ -3,14 +3,13 @@
 import base64
 from pathlib import Path
 
-import cv2
 import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from weld_cell import charts
 from weld_cell.record import MASK, PHOTO, Record
 from weld_core.files import write_atomically
-from weld_core.image_files import read_labels, read_photo
+from weld_core.image_files import encode, read_labels, read_photo
 from weld_core.overlay import overlay
 
 
@@ -21,7 +20,7 @@ def _picture(record: Record, folder: Path) -> str | None:
     if (folder / MASK).exists():
         lines = [np.array(seam.pixels) for seam in record.seams]
         picture = overlay(picture, read_labels(folder / MASK) / 255, lines)
-    return base64.b64encode(cv2.imencode(".jpg", picture[..., ::-1])[1].tobytes()).decode()
+    return base64.b64encode(encode(PHOTO, picture)).decode()
 
 
 def write_report(folder: Path) -> Path:

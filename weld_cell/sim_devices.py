@@ -1,6 +1,6 @@
 """The job's adapters for the simulated cell. They keep what they pass on, for the bag."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from socket import create_server
@@ -9,8 +9,9 @@ import numpy as np
 import yaml
 from scipy.spatial.transform import Rotation
 
+from weld_cell.approval import Offer
 from weld_core.camera import Frame
-from weld_core.cell import Calibration, Cell, Mount
+from weld_core.cell import ArcWiring, Calibration, Cell, Mount
 from weld_core.files import write_atomically
 from weld_core.geometry import Array
 from weld_core.mask import SeamMask
@@ -25,6 +26,14 @@ from weld_tracking.measuring import Measurement, measure
 from weld_tracking.sensor_clock import SensorClock
 
 LOOPBACK = "127.0.0.1"
+_WIRING = ArcWiring(
+    output=10010,
+    gas=10011,
+    heartbeat=10012,
+    job_bits=tuple(range(10020, 10028)),
+    established=10,
+    stuck=11,
+)
 
 
 def calibrated(cell: Cell) -> Cell:
@@ -40,9 +49,15 @@ def calibrated(cell: Cell) -> Cell:
     return replace(cell, settings=cell.settings.model_copy(update={"calibration": calibration}))
 
 
+def commissioned(cell: Cell, *, welding: bool = True) -> Cell:
+    """The cell wired to the simulated power source, and by default allowed to weld."""
+    changes = {"arc": _WIRING, "welding": welding}
+    return replace(cell, settings=cell.settings.model_copy(update=changes))
+
+
 def write_sim_cell(path: Path, source: Path, planner: str, protocol: str = "gopxl") -> Path:
     """Save a cell file for the simulated devices: ``source``, calibrated and wired to them."""
-    content = calibrated(Cell.load(source)).settings.model_dump(mode="json")
+    content = commissioned(calibrated(Cell.load(source))).settings.model_dump(mode="json")
     with create_server((LOOPBACK, 0)) as control, create_server((LOOPBACK, 0)) as data:
         ports = {"control_port": control.getsockname()[1], "data_port": data.getsockname()[1]}
     robot = content["robot"]
@@ -51,7 +66,6 @@ def write_sim_cell(path: Path, source: Path, planner: str, protocol: str = "gopx
     }
     robot["planner"] = planner
     content["gocator"] = {"host": LOOPBACK, "protocol": protocol, **ports}
-    content["arc"] = {"output": 10010, "established": 10}
     write_atomically(path, yaml.safe_dump(content, sort_keys=False).encode())
     return path
 
@@ -101,10 +115,10 @@ class SimTracker:
     def _measure(self, window: Window) -> list[Measurement]:
         return measure(self.profiles(window), self.world.controller.joint_log, self.cell)
 
-    def correct(self, legs: list[Seam], windows: list[list[Window]]) -> Correction:
+    def correct(self, legs: list[Seam], windows: list[list[Window]], procedure: str) -> Correction:
         """The corrected seam."""
         found = [[each for window in leg for each in self._measure(window)] for leg in windows]
-        correction = correct(legs, found, self.cell.settings.procedure)
+        correction = correct(legs, found, self.cell.settings.procedures[procedure])
         self.corrections[self.world.clock.now()] = correction
         if self.correcting:
             return correction
@@ -118,6 +132,6 @@ class SimTracker:
 class TrustingOperator:
     """Approves whatever is shown, so that a false seam counts against the score."""
 
-    def approve(self, seams: Mapping[int, Seam], fingerprint: str) -> str:
+    def review(self, offer: Offer) -> str:
         """Agree."""
-        return fingerprint
+        return offer.fingerprint

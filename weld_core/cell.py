@@ -11,6 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, model_validato
 from weld_core.errors import BadInput
 from weld_core.files import read_yaml
 from weld_core.geometry import Array, pose
+from weld_core.profile import JOINTS
 from weld_core.robot import TOOL_FRAMES, Robot
 from weld_core.urdf import SHIPPED_SRDF, SHIPPED_URDF, read_robot
 
@@ -53,11 +54,12 @@ class Calibration(_Section):
 
 
 class CameraSettings(_Section):
-    """Where depth can be trusted, and the shortest seam that is believed."""
+    """Where depth can be trusted, the shortest seam that is believed, and a part's leeway."""
 
     min_range_m: PositiveFloat
     max_range_m: PositiveFloat
     min_seam_mm: PositiveFloat
+    max_shift_mm: Annotated[float, Field(ge=0.3, le=5)]
 
 
 class LaserSettings(_Section):
@@ -78,16 +80,25 @@ class GocatorLink(_Section):
     data_port: Annotated[int, Field(gt=0, lt=2**16)] | None = None
 
 
+_Output = Annotated[int, Field(ge=10010, lt=30000)]
+_Input = Annotated[int, Field(ge=10, lt=100000)]
+
+
 class ArcWiring(_Section):
     """The controller's I/O addresses that are wired to the power source."""
 
-    output: Annotated[int, Field(ge=10010, lt=30000)]
-    established: Annotated[int, Field(ge=10, lt=100000)]
+    output: _Output
+    gas: _Output
+    heartbeat: _Output
+    job_bits: tuple[_Output, ...]
+    established: _Input
+    stuck: _Input
 
     @model_validator(mode="after")
-    def _is_feedback(self) -> Self:
-        if self.output == self.established:
-            raise ValueError("established must be the power source's own signal, not the output")
+    def _are_distinct(self) -> Self:
+        used = self.output, self.gas, self.heartbeat, *self.job_bits, self.established, self.stuck
+        if len(set(used)) < len(used):
+            raise ValueError("each signal needs an address of its own")
         return self
 
 
@@ -112,6 +123,8 @@ class Box(_Section):
 class Procedure(_Section):
     """How seams are welded, and which may be."""
 
+    joints: Annotated[tuple[str, ...], Field(min_length=1)]
+    job: Annotated[int, Field(ge=0)]
     speed_mm_s: Annotated[float, Field(ge=WELD_SPEED_MM_S[0], le=WELD_SPEED_MM_S[1])]
     stick_out_mm: Annotated[float, Field(ge=8, le=25)]
     work_angle_deg: Annotated[float, Field(ge=20, le=70)]
@@ -121,6 +134,22 @@ class Procedure(_Section):
     max_restarts: Annotated[int, Field(ge=0)]
     max_gap_mm: PositiveFloat
     max_bridge_mm: Annotated[float, Field(gt=0, le=50)]
+    max_groove_mm: PositiveFloat
+    preflow_s: Annotated[float, Field(ge=0.2, le=10)]
+    postflow_s: Annotated[float, Field(ge=0, le=15)]
+    crater_job: Annotated[int, Field(ge=0)]
+    crater_s: Annotated[float, Field(ge=0, le=3)]
+    retries: Annotated[int, Field(ge=0, le=5)]
+
+    @model_validator(mode="after")
+    def _knows_its_joints(self) -> Self:
+        for joint in set(self.joints) - set(JOINTS):
+            raise ValueError(f"joints lists {joint!r}; choose from {', '.join(JOINTS)}")
+        return self
+
+
+ProcedureName = Annotated[str, Field(pattern=r"^[A-Za-z](_?[A-Za-z0-9])*$")]
+"""It becomes part of a ROS name."""
 
 
 class Settings(_Section):
@@ -133,10 +162,26 @@ class Settings(_Section):
     laser: LaserSettings
     gocator: GocatorLink | None
     arc: ArcWiring | None
+    welding: bool
     table: Box
     fixtures: tuple[Box, ...]
     views_deg: Annotated[tuple[tuple[float, ...], ...], Field(min_length=1)]
-    procedure: Procedure
+    procedures: Annotated[dict[ProcedureName, Procedure], Field(min_length=1)]
+
+    @model_validator(mode="after")
+    def _can_select_its_jobs(self) -> Self:
+        if self.welding and self.arc is None:
+            raise ValueError("welding is true, and arc is null; give the power source's wiring")
+        for name, procedure in self.procedures.items():
+            number = max(procedure.job, procedure.crater_job)
+            if self.arc and number.bit_length() > len(self.arc.job_bits):
+                raise ValueError(f"arc.job_bits has too few outputs for job {number} of {name}")
+        return self
+
+    @property
+    def procedure(self) -> Procedure:
+        """The first procedure. `Cell.using` makes another one the first."""
+        return next(iter(self.procedures.values()))
 
 
 @dataclass(frozen=True)
@@ -167,6 +212,14 @@ class Cell:
             if view.shape != lower.shape or (view < lower).any() or (view > upper).any():
                 raise BadInput(f"views_deg must lie between {lower.round()} and {upper.round()}")
         return cls(settings, robot)
+
+    def using(self, procedure: str) -> "Cell":
+        """The cell with this procedure alone, and its wire tip at that one's stick-out."""
+        if (chosen := self.settings.procedures.get(procedure)) is None:
+            known = ", ".join(self.settings.procedures)
+            raise BadInput(f"the cell file has no procedure {procedure!r}; it has {known}")
+        settings = self.settings.model_copy(update={"procedures": {procedure: chosen}})
+        return Cell(settings, self.robot.with_stick_out(chosen.stick_out_mm / 1000))
 
     @property
     def fingerprint(self) -> str:

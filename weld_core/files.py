@@ -15,7 +15,7 @@ Schema = TypeVar("Schema", bound=BaseModel)
 
 
 @contextmanager
-def reading(path: Path, *errors: type[Exception]) -> Iterator[None]:
+def reading(path: Path | str, *errors: type[Exception]) -> Iterator[None]:
     """Turn what goes wrong while reading ``path`` into `BadInput`."""
     try:
         yield

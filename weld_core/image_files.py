@@ -56,10 +56,14 @@ def read_depth(path: Path) -> Array:
     return np.where(counts == 0, np.nan, counts / 1000).astype(np.float32)
 
 
+def encode(name: str, image: Array) -> bytes:
+    """An RGB or single-channel image, in the format that a file's name asks for."""
+    return cv2.imencode(name, image[..., ::-1] if image.ndim == 3 else image)[1].tobytes()
+
+
 def write_image(path: Path, image: Array) -> None:
-    """Save an RGB or single-channel image in the format that the suffix names."""
-    pixels = image[..., ::-1] if image.ndim == 3 else image
-    write_atomically(path, cv2.imencode(path.suffix, pixels)[1].tobytes())
+    """Save an image, as `encode` gives it."""
+    write_atomically(path, encode(path.name, image))
 
 
 class _Matrix(BaseModel):

@@ -7,7 +7,7 @@ from typing import Annotated
 import numpy as np
 from pydantic import BaseModel, Field, FiniteFloat, TypeAdapter
 
-from weld_core.curves import arclength, chain
+from weld_core.curves import arclength, chain, interpolate
 from weld_core.errors import BadInput
 from weld_core.files import reading
 from weld_core.geometry import Array, apply, rotate, unit
@@ -74,6 +74,14 @@ class Seam:
     def take(self, indices: Array | slice) -> "Seam":
         """Some of the points, in any order."""
         return Seam(self.points[indices], self.normals[indices], self.kind)
+
+    def between(self, first: float, last: float) -> "Seam":
+        """The stretch between two distances from the start."""
+        s = arclength(self.points)
+        at = np.array([first, *s[(s > first + 1e-4) & (s < last - 1e-4)], last])
+        return Seam(
+            interpolate(at, s, self.points), unit(interpolate(at, s, self.normals)), self.kind
+        )
 
     def starting_at(self, index: int) -> "Seam":
         """A loop, begun at another of its points."""

@@ -4,6 +4,10 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
+Phase = Literal[
+    "idle", "surveying", "awaiting_approval", "approved", "done", "refused", "interrupted"
+]
+
 
 class JobState(BaseModel):
     """The JSON text on ``/weld/state``.
@@ -12,6 +16,7 @@ class JobState(BaseModel):
         cell: The fingerprint of the job's cell file. A node that has another will not serve it.
         phase: The arc may burn only in ``approved``.
         job: The folder of the running job, or of the last one.
+        run: New at each start and each resumption. A stop holds for one run.
         approval: The fingerprint of the seams that are shown, once there are any.
         event: The record's newest event; after a refusal, its cause.
     """
@@ -19,8 +24,9 @@ class JobState(BaseModel):
     model_config = ConfigDict(frozen=True)
 
     cell: str
-    phase: Literal["idle", "surveying", "awaiting_approval", "approved", "done", "refused"] = "idle"
+    phase: Phase = "idle"
     job: str = ""
+    run: str = ""
     approval: str = ""
     event: str = ""
 

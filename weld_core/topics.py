@@ -32,6 +32,7 @@ DEPTH_INFO = Topic("/camera/camera/aligned_depth_to_color/camera_info", _INFO, 5
 PROFILES = Topic("/gocator/profile", _CLOUD, 2000)
 JOINT_STATES = Topic("/joint_states", "sensor_msgs/JointState", 200, reliable=False)
 ROBOT_STATUS = Topic("/robot_status", "industrial_msgs/RobotStatus", 5, reliable=False)
+DESCRIPTION = Topic("/robot_description", _TEXT, latched=True)
 CLOCK = Topic("/clock", "rosgraph_msgs/Clock")
 DIAGNOSTICS = Topic("/diagnostics", _REPORT, 10)
 
@@ -41,9 +42,12 @@ OVERLAY = Topic("/weld/overlay", _IMAGE)
 MODEL = Topic("/weld/model", _TEXT, latched=True)
 SEAMS = Topic("/weld/seams", "visualization_msgs/MarkerArray", latched=True)
 WAYPOINTS = Topic("/weld/waypoints", "geometry_msgs/PoseArray", latched=True)
-STATE = Topic("/weld/state", _TEXT, latched=True)
+STATE = Topic("/weld/state", _TEXT, 10, latched=True)
 APPROVE = Topic("/weld/approve", _TEXT)
+EDIT = Topic("/weld/edit", _TEXT)
 STOPPED = Topic("/weld/stopped", _TEXT)
+PAUSED = Topic("/weld/paused", _TEXT)
+GUARD = Topic("/weld/guard", _TEXT)
 SCANNED = Topic("/weld/scanned", _CLOUD)
 SAMPLED = Topic("/weld/profile", _CLOUD, 500)
 OFFSET = Topic("/weld/offset", "geometry_msgs/PointStamped", 10)
@@ -51,12 +55,15 @@ CORRECTED = Topic("/weld/corrected", _CLOUD, latched=True)
 UNCORRECTED = Topic("/weld/uncorrected", _REPORT)
 SIM_SCENE = Topic("/sim/scene", SEAMS.kind, latched=True)
 
-START, STOP = "/weld/start", "/weld/stop"
+START, STOP, PAUSE, RESUME = "/weld/start", "/weld/stop", "/weld/pause", "/weld/resume"
 SIM_SCORE, SIM_TALLY, SIM_E_STOP = "/sim/score", "/sim/tally", "/sim/e_stop"
 """``std_srvs/Trigger`` services."""
 
 MOVE, WELD = "/weld/move", "/weld/weld"
-"""The guard's ``control_msgs/FollowJointTrajectory`` actions: without the arc, and with it."""
+"""The guard's ``control_msgs/FollowJointTrajectory`` actions: without the arc, and with it.
+
+The second has one for each procedure below it, as in ``/weld/weld/general``.
+"""
 
 FOLLOW = "/follow_joint_trajectory"
 START_TRAJ_MODE, READ_IO, WRITE_IO = "/start_traj_mode", "/read_single_io", "/write_single_io"

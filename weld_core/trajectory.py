@@ -73,6 +73,16 @@ def positions_at(source: JointSource, times: Array) -> Array:
     return source(start, stop).at(times)
 
 
+@dataclass(frozen=True)
+class Outputs:
+    """What the power source is told: arc, gas, the job's number, and the heartbeat's level."""
+
+    arc: bool = False
+    gas: bool = False
+    job: int = 0
+    pulse: bool = False
+
+
 class Goal(StrEnum):
     """What became of the last trajectory sent."""
 
@@ -92,6 +102,8 @@ class Feedback:
         goal: The state of the last goal.
         arc: Whether the power source reports a burning arc.
         fault: Why the controller aborted or cannot move; empty if all is well.
+        stuck: Whether the power source reports that the wire is fused to the work.
+        outputs_set: Whether the controller has confirmed the last `Outputs`, but for the pulse.
     """
 
     stamp: float
@@ -99,3 +111,5 @@ class Feedback:
     goal: Goal
     arc: bool
     fault: str = ""
+    stuck: bool = False
+    outputs_set: bool = True

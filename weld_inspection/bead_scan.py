@@ -46,8 +46,8 @@ def _new_metal(before: Profile, after: Profile) -> tuple[float, float]:
     start, stop = max(runs(rise > _MIN_RISE), key=lambda run: run[1] - run[0], default=(0, 0))
     if start == stop:
         return 0.0, 0.0
-    toes = (new - rise)[[start, stop - 1]]
-    excess = median_filter(new, _DESPECKLE)[start:stop] - np.linspace(*toes, stop - start)
+    left, right = (new - rise)[[start, stop - 1]]
+    excess = median_filter(new, _DESPECKLE)[start:stop] - np.linspace(left, right, stop - start)
     return (stop - start) * _GRID, excess.max()
 
 

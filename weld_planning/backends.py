@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from weld_core.cell import Cell, PlannerName
 from weld_core.errors import Refusal
+from weld_planning.motion import Motion
 from weld_planning.planner import Planner
 
 
@@ -33,3 +34,15 @@ def make_planner(cell: Cell) -> Planner:
             f"the cell file asks for MoveIt, which cannot be loaded ({error}); source a ROS 2 "
             "installation that has moveit_py, or set robot.planner to embedded"
         ) from error
+
+
+def make_motions(cell: Cell) -> dict[str, Motion]:
+    """One for each procedure, by name. Those with the same stick-out share a back end."""
+    planners: dict[float, Planner] = {}
+    motions = {}
+    for name, procedure in cell.settings.procedures.items():
+        own = cell.using(name)
+        if procedure.stick_out_mm not in planners:
+            planners[procedure.stick_out_mm] = make_planner(own)
+        motions[name] = Motion(own, planners[procedure.stick_out_mm])
+    return motions

@@ -4,9 +4,11 @@ import numpy as np
 
 from weld_core.cell import Cell
 from weld_core.curves import arclength
+from weld_core.geometry import describe
 from weld_core.seam import Seam
 from weld_planning.course import Course, split_at_corners
 from weld_planning.kinematics import solve_afar, wound
+from weld_planning.planner import Unreachable
 from weld_planning.tool_poses import seam_from_torch
 
 _STEEP = np.radians(15)
@@ -30,13 +32,21 @@ def _starts(cell: Cell, loop: Seam) -> list[int]:
     return [*dict.fromkeys(starts)]
 
 
-def ways_along(cell: Cell, seam: Seam) -> list[Seam]:
-    """The seam in each direction and from each start that is worth trying.
+def _falls(seam: Seam) -> bool:
+    """Whether metal would run ahead of the arc, which spoils the fusion."""
+    return bool(seam.points[0, 2] - seam.points[-1, 2] > np.sin(_STEEP) * seam.length)
 
-    A steep seam is only welded uphill, since metal that runs ahead of the arc spoils the fusion.
-    """
+
+def uphill(seam: Seam) -> Seam:
+    """The seam, unless it runs steeply down."""
+    if _falls(seam):
+        raise Unreachable(f"the seam from {describe(seam.points[0])} runs steeply downhill")
+    return seam
+
+
+def ways_along(cell: Cell, seam: Seam) -> list[Seam]:
+    """The seam in each direction and from each start that is worth trying."""
     ways = [seam, seam.take(slice(None, None, -1))]
     if seam.closed:
         return [way.starting_at(start) for way in ways for start in _starts(cell, way)]
-    fall = -np.sin(_STEEP) * seam.length
-    return [way for way in ways if way.points[-1, 2] - way.points[0, 2] > fall]
+    return [way for way in ways if not _falls(way)]

@@ -25,20 +25,20 @@ def _label(name: str, number: int, point: Array, text: str) -> Any:
     return marker(name, number, Shape.TEXT, size, _WHITE, pose=_at(point), text=text)
 
 
-def _seam_markers(number: int, seam: Seam) -> Iterator[Any]:
+def _seam_markers(number: int, seam: Seam, note: str) -> Iterator[Any]:
     line = messages.points(seam.points)
     yield marker("seam", number, Shape.LINE_STRIP, (0.002, 0, 0), _ORANGE, points=line)
     yield marker("start", number, Shape.SPHERE, (0.008,) * 3, _GREEN, pose=_at(seam.points[0]))
     if not seam.closed:
         yield marker("end", number, Shape.SPHERE, (0.008,) * 3, _RED, pose=_at(seam.points[-1]))
-    text = f"{number}: {seam.kind}, {1000 * seam.length:.0f} mm"
+    text = f"{number}: {seam.kind}, {1000 * seam.length:.0f} mm" + (note and f", {note}")
     yield _label("label", number, seam.points[0] + 0.04 * seam.normals[0], text)
 
 
-def seam_markers(seams: Mapping[int, Seam], caption: str = "") -> Any:
+def seam_markers(seams: Mapping[int, Seam], caption: str, notes: Mapping[int, str]) -> Any:
     """A ``MarkerArray`` of numbered seams and their ends, which replaces the last one."""
     markers = [marker("", 0, Shape.SPHERE, (0, 0, 0), _WHITE, action=DELETE_ALL)]
-    markers += [each for entry in seams.items() for each in _seam_markers(*entry)]
+    markers += [m for n, seam in seams.items() for m in _seam_markers(n, seam, notes.get(n, ""))]
     if caption and seams:
         middle = np.concatenate([seam.points for seam in seams.values()]).mean(axis=0)
         markers.append(_label("caption", 0, middle + (0, 0, 0.12), caption))

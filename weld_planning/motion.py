@@ -13,10 +13,10 @@ from weld_core.geometry import Array, describe
 from weld_core.seam import Seam
 from weld_planning.checks import Checker, Move
 from weld_planning.course import CORNER_TURN, Course, split_at_corners
-from weld_planning.directions import ways_along
+from weld_planning.directions import uphill, ways_along
 from weld_planning.ladder import Ladder
 from weld_planning.likeness import Postures
-from weld_planning.passes import Pass, plan_passes, postures
+from weld_planning.passes import Pass, along_wire, plan_passes, postures
 from weld_planning.planner import Berth, Planner, Unreachable
 from weld_planning.route import Route, Sweep
 from weld_planning.timing import ARC_OFF, WELDING
@@ -32,7 +32,9 @@ from weld_planning.transit import short_order, transit
 _SCAN_BERTH = Berth(nozzle=0.003, rest=0.003, wire=0.004)
 _TRIAL_BERTH = Berth(nozzle=0.0015, rest=0.003, wire=None)
 _WELD_BERTH = Berth(nozzle=0.001, rest=0.002, wire=None)  # less, for the laser's correction
+_ESCAPE_BERTH = Berth(nozzle=0.0005, rest=0.0005, wire=None)
 _MAX_CLOUD_SHIFT = 0.003
+_NEAR_WORK = 0.08
 _PASS_OVERLAP = 0.003
 _MAX_SCAN_TURN_RATE = np.radians(50)
 _CHEAP = 0.3
@@ -84,6 +86,16 @@ class Motion:
         """A free move between two joint positions."""
         return transit(self._checker, start, goal)
 
+    def back_off(self, here: Array) -> Move | None:
+        """Out along the wire, if the tip may have been left at the work."""
+        distances = self.planner.obstacles.distances(self.cell.robot.tip(here), _NEAR_WORK)
+        if min(map(float, distances.values())) >= _NEAR_WORK:
+            return None
+        try:
+            return along_wire(self._checker, here, _ESCAPE_BERTH, down=False)
+        except Unreachable as snag:
+            raise Unreachable(f"jog the torch clear; it cannot back off: {snag}") from snag
+
     def order(self, rehearsals: Sequence[Rehearsal]) -> list[int]:
         """A short order in which to work on seams, each of which starts and ends with its scans."""
         visits = [
@@ -105,9 +117,10 @@ class Motion:
         berth = replace(_WELD_BERTH, cloud_shift=_cloud_shift(after.seam, seam))
         return self._weld_like(self._sweep(seam, speed, berth), after.scans)[0]
 
-    def rehearse(self, seam: Seam, speed: float) -> Rehearsal:
-        """Choose the way along a seam, and plan its scans and a trial weld."""
-        ways = [(way, self._sweep(way, speed, _TRIAL_BERTH)) for way in ways_along(self.cell, seam)]
+    def rehearse(self, seam: Seam, speed: float, *, as_given: bool = False) -> Rehearsal:
+        """Plan a seam's scans and a trial weld, on the best way along it unless ``as_given``."""
+        seams = [uphill(seam)] if as_given else ways_along(self.cell, seam)
+        ways = [(way, self._sweep(way, speed, _TRIAL_BERTH)) for way in seams]
         failures: list[Unreachable] = []
         for breadth in range(3):
             drafts, found = [], []
@@ -171,7 +184,7 @@ class Motion:
             raise Unreachable(
                 f"the seam from {describe(sweep.course.points[0])} needs more than "
                 f"{settings.robot.max_points} points, the most for one goal; raise "
-                f"procedure.max_restarts to {restarts} to weld it in {len(passes)} arcs"
+                f"max_restarts to {restarts} to weld it in {len(passes)} arcs"
             )
         raise failures[-1]
 

@@ -34,20 +34,16 @@ def _decode(paired: Messages) -> tuple[Frame, SeamMask]:
     return frame, SeamMask(grey / np.float32(255), KINDS, kinds)
 
 
-class Planning:
-    """Holds the newest frame that has a mask, and shows seams.
+class Looks:
+    """Holds the newest frame that has a mask.
 
     Attributes:
         joints: The arm's recent joint states.
     """
 
     def __init__(self, node: Node, cell: Cell) -> None:
-        self._node, self._cell = node, cell
-        self.joints = JointRecorder(node, cell.robot.joint_names)
+        self._node, self.joints = node, JointRecorder(node, cell.robot.joint_names)
         self._newest: Messages | None = None
-        self._health = Health()
-        self._seams, self._waypoints = map(node.publisher, (topics.SEAMS, topics.WAYPOINTS))
-        node.checks["seams"] = lambda: self._health
         subscribe_paired(node, self._take, also=(topics.MASK, topics.KINDS))
 
     def _take(self, paired: Messages) -> None:
@@ -72,9 +68,21 @@ class Planning:
                 return f"check {source} ({topic.name}: {health.text})"
         return "check that colour and depth are synchronised, and stamped by this computer's clock"
 
-    def show(self, seams: Mapping[int, Seam], caption: str = "") -> None:
+
+class Planning(Looks):
+    """Also shows seams."""
+
+    def __init__(self, node: Node, cell: Cell) -> None:
+        super().__init__(node, cell)
+        self._cell, self._health = cell, Health()
+        self._seams, self._waypoints = map(node.publisher, (topics.SEAMS, topics.WAYPOINTS))
+        node.checks["seams"] = lambda: self._health
+
+    def show(
+        self, seams: Mapping[int, Seam], caption: str = "", notes: Mapping[int, str] = {}
+    ) -> None:
         """Publish numbered seams, with their ends and waypoints."""
-        self._seams(seam_markers(seams, caption))
+        self._seams(seam_markers(seams, caption, notes))
         self.show_waypoints(
             np.concatenate([np.empty((0, 4, 4)), *map(waypoints_along, seams.values())])
         )

@@ -80,7 +80,7 @@ def _slide(start: Array, stop: Array, speed: float) -> Stroke:
     return Stroke(poses, length, speed, "tcp", path, ARC_OFF)
 
 
-def _lift(checker: Checker, position: Array, berth: Berth, *, down: bool) -> Move:
+def along_wire(checker: Checker, position: Array, berth: Berth, *, down: bool) -> Move:
     """Along the wire, to the work or away from it. It is shorter where there is little room."""
     robot, settings = checker.cell.robot, checker.cell.settings.robot
     speed = min(_APPROACH_SPEED, settings.transit_speed_mm_s / 1000)
@@ -125,7 +125,7 @@ def _passes(checker: Checker, route: Route, first: float, last: float) -> list[P
     lifts = []
     for end, distance in ((0, first), (-1, last)):
         try:
-            lifts.append(_lift(checker, work.positions[end], sweep.berth, down=end == 0))
+            lifts.append(along_wire(checker, work.positions[end], sweep.berth, down=end == 0))
         except Snag as snag:
             raise _Stuck(snag, distance) from snag
     return [Pass(lifts[0], work, lifts[1])]

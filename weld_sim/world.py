@@ -15,6 +15,7 @@ from weld_sim.controller import SimController
 from weld_sim.gocator import LEAST_LATENCY_S, SPACING_M, Gocator
 from weld_sim.look import make_look
 from weld_sim.parts import PARTS, make_part
+from weld_sim.ranges import CELL, Ranges
 from weld_sim.scene import Scene, bead, make_scene
 
 _BEAD_RADIUS = 0.0035
@@ -29,6 +30,7 @@ class World:
         seed: Picks the part's size, pose and faults, the look, and the devices' errors.
         ideal_arm: Leave out the arm's hidden errors.
         clock: By default, simulated time.
+        ranges: Those from which the part is drawn.
     """
 
     def __init__(
@@ -39,6 +41,7 @@ class World:
         *,
         ideal_arm: bool = False,
         clock: Clock | None = None,
+        ranges: Ranges = CELL,
     ) -> None:
         # Separate streams keep a seed's part and picture the same whichever arm is used.
         streams = np.random.default_rng([seed, [*PARTS, part].index(part)]).spawn(5)
@@ -47,7 +50,7 @@ class World:
         eye, gaze = base_from_camera[:3, 3], base_from_camera[:3, 2]
         self._spot = eye + gaze * (cell.settings.table.max_m[2] - eye[2]) / gaze[2]
 
-        self.part = None if part is None else make_part(part, layout, self._spot)
+        self.part = None if part is None else make_part(part, layout, self._spot, ranges)
         self.scene = make_scene(layout, self.part, cell.settings.table.corners, self._spot)
         self._welded = {0: self.scene}
         self._look = make_look(layout, self.part, self._spot, eye)

@@ -18,7 +18,7 @@ from weld_core.trajectory import Window
 from weld_tracking.correction import Correction
 
 _SEAM = ("x", "y", "z", "normal_x", "normal_y", "normal_z", "kind")
-_SCANNED = (*_SEAM, "leg", "start", "stop")
+_SCANNED = (*_SEAM, "leg", "start", "stop", "procedure")
 _CORRECTED = (*_SEAM, "offset_left", "offset_up", "measured", "age")
 
 
@@ -38,26 +38,28 @@ def _seam(rows: Array) -> Seam:
     return Seam(rows[:, :3], unit(rows[:, 3:6]), KINDS[int(rows[0, 6])])
 
 
-def scanned_cloud(stamp: float, legs: list[Seam], windows: list[list[Window]]) -> Any:
-    """The camera's legs, each once for every pass over it."""
+def scanned_cloud(
+    stamp: float, legs: list[Seam], windows: list[list[Window]], procedure: int
+) -> Any:
+    """The camera's legs, each once for every pass over it. Procedures are counted from 0."""
     blocks = [
-        _rows(leg, number, stamp - start, stamp - stop)
+        _rows(leg, number, stamp - start, stamp - stop, procedure)
         for number, (leg, passes) in enumerate(zip(legs, windows, strict=True))
         for start, stop in passes
     ]
     return point_cloud(stamp, BASE_FRAME, _SCANNED, np.concatenate(blocks))
 
 
-def scans_from(cloud: Any) -> tuple[list[Seam], list[list[Window]]]:
-    """The legs and passes of a `scanned_cloud`."""
+def scans_from(cloud: Any) -> tuple[list[Seam], list[list[Window]], int]:
+    """The legs, passes and procedure of a `scanned_cloud`."""
     table, stamp = _table(cloud, _SCANNED), stamp_of(cloud)
     legs: dict[float, Seam] = {}
     windows: dict[float, list[Window]] = {}
     for block in np.split(table, np.flatnonzero(np.diff(table[:, 7:], axis=0).any(axis=1)) + 1):
-        leg, start, stop = block[0, 7:]
+        leg, start, stop = block[0, 7:10]
         legs[leg] = _seam(block)
         windows.setdefault(leg, []).append((stamp - start, stamp - stop))
-    return [*legs.values()], [*windows.values()]
+    return [*legs.values()], [*windows.values()], int(table[0, 10])
 
 
 def corrected_cloud(stamp: float, correction: Correction) -> Any:

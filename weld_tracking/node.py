@@ -83,9 +83,9 @@ class Tracking:
     def _correct(self, request: Any) -> Correction:
         if self._state is None or self._state.cell != self._cell.fingerprint:
             raise Refusal("the tracking node and the job do not have the same cell file")
-        legs, windows = scans_from(request)
+        legs, windows, number = scans_from(request)
         found = [[each for window in leg for each in self._measure(window)] for leg in windows]
-        return correct(legs, found, self._cell.settings.procedure)
+        return correct(legs, found, [*self._cell.settings.procedures.values()][number])
 
     def _measure(self, window: Window) -> list[Measurement]:
         return measure(profiles_of_pass(self._log, window), self._joints.joint_log, self._cell)

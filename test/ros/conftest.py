@@ -36,15 +36,14 @@ class Graph:
             lambda report: self._reports.update({s.name: s for s in report.status}),
         )
 
-    def write_cell(self, name, protocol="gopxl", speed_mm_s=25):
+    def write_cell(self, name, protocol="gopxl", speed_mm_s=25, views=3):
         """The simulated cell, with quick motion."""
         planner = os.environ.get("WELD_TEST_PLANNER", "embedded")
         path = write_sim_cell(self.folder / name, DEFAULT_CELL, planner, protocol)
         content = yaml.safe_load(path.read_text())
-        content["procedure"]["speed_mm_s"], content["robot"]["transit_speed_mm_s"] = (
-            speed_mm_s,
-            1000,
-        )
+        content["procedures"]["general"]["speed_mm_s"] = speed_mm_s
+        content["robot"]["transit_speed_mm_s"] = 1000
+        del content["views_deg"][views:]
         path.write_text(yaml.safe_dump(content))
         return path
 

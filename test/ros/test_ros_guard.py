@@ -34,7 +34,7 @@ class FakeJob:
             self._publish(messages.text(state.model_dump_json()))
 
     def begin(self, **changes):
-        fields = {"cell": self.cell.fingerprint, "phase": "approved", "job": str(time.time())}
+        fields = {"cell": self.cell.fingerprint, "phase": "approved", "run": str(time.time())}
         self.state = JobState(**fields | changes)
         self.graph.health("guard: controller")
         self.graph.health("guard: /weld/state")
@@ -52,7 +52,7 @@ class FakeJob:
     def interrupt_weld(self, interrupt):
         """Why the weld failed, and for how long the arc outlived the interruption."""
         with ThreadPoolExecutor() as pool:
-            weld = pool.submit(self.guard.run, self.stroke(20), arc=True)
+            weld = pool.submit(self.guard.run, self.stroke(20), "general")
             self.graph.until(lambda: self.graph.truth()["moving"], 10)
             moment = time.time()
             interrupt()
@@ -72,7 +72,7 @@ def job(shared_graph):
 
 def test_the_arc_burns_for_just_the_weld(job):
     job.begin()
-    start, stop = job.guard.run(job.stroke(1), arc=True)
+    start, stop = job.guard.run(job.stroke(1), "general")
     lit, out = job.graph.truth()["arcs_s"][-1]
     assert start < lit < lit + 1 < out < stop
 
@@ -89,7 +89,7 @@ def test_only_an_approved_job_of_this_cell_may_weld(job, changes, cause):
     job.begin(**changes)
     before = job.graph.truth()
     with pytest.raises(GuardStop, match=cause):
-        job.guard.run(job.stroke(1), arc=True)
+        job.guard.run(job.stroke(1), "general")
     assert job.graph.truth() == before
 
 
@@ -128,7 +128,7 @@ def test_a_controller_that_never_answers_times_out_with_the_arc_off(job):
     job.begin()
     goals = job.graph.truth()["goals"]
     with pytest.raises(GuardStop, match="no answer to the goal"):
-        job.guard.run(job.stroke(20, ANSWERED_POINTS + 1), arc=True)
+        job.guard.run(job.stroke(20, ANSWERED_POINTS + 1), "general")
     truth = job.graph.truth()
     lit, out = truth["arcs_s"][-1]
     assert truth["goals"] == goals
@@ -157,6 +157,6 @@ def test_a_new_guard_finds_a_restarted_controller_and_clears_its_arc(job):
     client = graph.probe.ros.create_client(WriteSingleIO, topics.WRITE_IO)
     graph.until(client.service_is_ready)
     graph.until(client.call_async(WriteSingleIO.Request(address=10010, value=1)).done)
-    assert graph.truth()["arcs_s"][-1][1] is None
+    assert graph.truth()["output"]
     graph.start("guard")
-    graph.until(lambda: graph.truth()["arcs_s"][-1][1])
+    graph.until(lambda: not graph.truth()["output"])

@@ -157,4 +157,4 @@ def test_the_tracker_will_not_serve_another_cell_file(shared_graph, job, cell):
     tracker, now = RosTracker(shared_graph.probe, cell, None), shared_graph.probe.now()
     tracker.check()
     with pytest.raises(Refusal, match="same cell file"):
-        tracker.correct([Seam(np.eye(3), np.eye(3))], [[(now - 1, now)]])
+        tracker.correct([Seam(np.eye(3), np.eye(3))], [[(now - 1, now)]], "general")

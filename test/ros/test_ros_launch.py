@@ -9,9 +9,6 @@ import pytest
 
 from weld_core import topics
 from weld_core.ros.console import Console
-from weld_core.topics import Topic
-
-DESCRIPTION = Topic("/robot_description", "std_msgs/String", latched=True)
 
 pytestmark = pytest.mark.skipif(
     not (shutil.which("ros2") and shutil.which("weld_job")),
@@ -30,7 +27,7 @@ def launched(graph, name, *arguments):
 
 
 def test_the_simulated_cell_comes_up_and_waits_for_its_operator(graph):
-    seams, description = graph.listen(topics.SEAMS), graph.listen(DESCRIPTION)
+    seams, description = graph.listen(topics.SEAMS), graph.listen(topics.DESCRIPTION)
     with launched(graph, "sim", "operator:=false", "planner:=embedded", "part:=lap", "seed:=2"):
         graph.health("guard: controller")
         graph.health("tracking: /gocator/profile")

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from weld_cell.cli.output import Output
-from weld_cell.cli.syntax import jobs, laser, photos
+from weld_cell.cli.syntax import jobs, laser, operating, photos
 from weld_cell.cli.syntax.common import Commands
 from weld_core.errors import BadInput, Refusal
 
@@ -19,7 +19,7 @@ def _parser() -> ArgumentParser:
         epilog="Exit status: 0 done, 1 refused with a reason, 2 bad input.",
     )
     commands = Commands(parser)
-    for subject in (jobs, photos, laser):
+    for subject in (jobs, operating, photos, laser):
         subject.declare(commands)
     return parser
 

@@ -1,37 +1,39 @@
-"""``weld run``, ``approve``, ``stop`` and ``bench ros``: the commands that need ROS."""
+"""The commands that talk to a running cell, and so need ROS."""
 
 import os
 from argparse import Namespace
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
+from dataclasses import asdict
 from pathlib import Path
 
 from weld_cell.cli.output import Output
+from weld_core import topics
+from weld_core.cell import Cell
+from weld_core.edits import Edits
 from weld_core.errors import Refusal
+from weld_core.files import reading
 
 try:
     from weld_core.ros.console import Console
-    from weld_core.ros.node import spinning
+    from weld_core.ros.node import Node, spinning
 except ImportError as error:
     raise Refusal(f"this needs ROS 2 Jazzy; source its setup.bash ({error})") from error
 
 
-@contextmanager
-def _console() -> Iterator[Console]:
-    with spinning(f"console_{os.getpid()}") as node:
-        yield Console(node)
+def _node() -> AbstractContextManager[Node]:
+    return spinning(f"console_{os.getpid()}")
 
 
-def run(args: Namespace, output: Output) -> None:
-    """Start a job and print its events. Ctrl-C stops it."""
-    with _console() as console:
+def _follow(service: str, output: Output) -> None:
+    with _node() as node:
+        console = Console(node)
         try:
-            for state in console.follow(console.start()):
+            for state in console.follow(console.start(service)):
                 output.status(state.event)
                 if state.busy:
                     output.detail(state.model_dump())
         except KeyboardInterrupt:
-            output.problem(console.stop())
+            output.problem(node.call(topics.STOP))
             raise
     report = str(Path(state.job, "report.html"))
     output.result(state.model_dump() | {"report": report}, {"job": state.phase, "report": report})
@@ -39,17 +41,57 @@ def run(args: Namespace, output: Output) -> None:
         raise Refusal(state.event)
 
 
+def run(args: Namespace, output: Output) -> None:
+    """Start a job and print its events. Ctrl-C stops it."""
+    _follow(topics.START, output)
+
+
+def resume(args: Namespace, output: Output) -> None:
+    """Go on with the last job, likewise."""
+    _follow(topics.RESUME, output)
+
+
 def approve(args: Namespace, output: Output) -> None:
     """Approve the seams that are waiting."""
-    with _console() as console:
-        console.approve(args.fingerprint.strip().lower())
+    with _node() as node:
+        (console := Console(node)).approve(args.fingerprint)
         output.result({"phase": console.state.phase})
 
 
+def edit(args: Namespace, output: Output) -> None:
+    """Change the seams that are waiting."""
+    trims = {number: lengths for number, *lengths in args.trim}
+    wishes = {"drop": args.drop, "reverse": args.reverse, "procedures": dict(args.procedure)}
+    with reading("the edit"):
+        edits = Edits.model_validate({"fingerprint": args.fingerprint, "trim_mm": trims} | wishes)
+    with _node() as node:
+        state = Console(node).edit(edits)
+    output.result(state.model_dump(include={"phase", "approval", "event"}))
+
+
 def stop(args: Namespace, output: Output) -> None:
-    """Stop the job."""
-    with _console() as console:
-        output.result({"guard": console.stop()})
+    """Stop the job, and withdraw its approval."""
+    with _node() as node:
+        output.result({"guard": node.call(topics.STOP)})
+
+
+def pause(args: Namespace, output: Output) -> None:
+    """Stop the job, and leave its approval."""
+    with _node() as node:
+        output.result({"guard": node.call(topics.PAUSE)})
+
+
+def check(args: Namespace, output: Output) -> None:
+    """Test a running cell."""
+    from weld_cell.ros.checkup import check_cell
+
+    cell, failed = Cell.load(args.cell), []
+    with _node() as node:
+        for finding in check_cell(node, cell):
+            output.result(asdict(finding))
+            failed += [finding.check] * (not finding.ok)
+    if failed:
+        raise Refusal(f"these checks failed: {', '.join(failed)}")
 
 
 def bench(args: Namespace, output: Output) -> None:

@@ -5,7 +5,8 @@ from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from weld_cell.record import PHOTO, Listener, Record, SeamRecord, rows, save_mask
+from weld_cell.procedures import choose_procedure
+from weld_cell.record import PHOTO, Listener, Record, SeamRecord, save_mask
 from weld_cell.replay.passes import Pass, RecordedLaser, find_passes, runs_backward
 from weld_cell.replay.stills import Look, RecordedCamera
 from weld_cell.replay.topics import Wishes, camera_topics, joint_topic, profile_topic
@@ -126,7 +127,7 @@ class Replay:
         for each in self.found:
             with _may_refuse(each.entry, WeldError):
                 each.seam = seam = locate(each.line, view, settings)
-                each.entry.kind, each.entry.camera_m = seam.kind, rows(seam.points)
+                each.entry.set_camera_seam(seam)
                 each.legs = split_at_corners(seam)
         return looks[-1]
 
@@ -160,13 +161,15 @@ class Replay:
             # Offsets are to the left of travel, and a job goes whichever way suits the arm.
             found.seam = Seam.through(found.legs).take(slice(None, None, -1))
             found.legs, scans = split_at_corners(found.seam), scans[::-1]
-            entry.camera_m = rows(found.seam.points)
+            entry.set_camera_seam(found.seam)
         entry.scans_s = [(scan[0].stamp, scan[-1].stamp) for leg in scans for scan in leg]
         if not entry.scans_s:
             self._note(self.record.events[-1][0], f"the laser did not scan seam {number}")
             return
         measured = [[each for scan in leg for each in laser.measure(scan)] for leg in scans]
-        correction = correct(found.legs, measured, self.cell.settings.procedure)
+        settings = self.cell.settings
+        entry.procedure = choose_procedure(settings, entry.kind)
+        correction = correct(found.legs, measured, settings.procedures[entry.procedure])
         entry.set_correction(correction)
         size = f"{correction.seam.kind}, {1000 * correction.seam.length:.0f} mm"
         self._note(entry.scans_s[-1][1], f"scanned seam {number}: {size}")

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from weld_cell.guard import SETTLE_TIMEOUT_S, GuardStop
+from weld_cell.guard import GuardStop
 from weld_core import topics
 from weld_core.cell import Cell
 from weld_core.decoding import profile_from_cloud, stamp_of
@@ -26,7 +26,7 @@ from weld_tracking.profile_log import ProfileLog
 
 _DISCOVERY_S = 3.0
 _REPLY_S = 20.0
-_GUARD_SLACK_S = 20.0  # it may have to start the servos
+_GUARD_SLACK_S = 120.0  # for the servos, gas and ignition; the guard has tighter limits of its own
 _SAME_PROFILE_S = 1e-4
 
 
@@ -59,9 +59,10 @@ class RosTracker:
         """The profiles that the tracking node kept of a pass."""
         return profiles_of_pass(self._log, window)
 
-    def correct(self, legs: list[Seam], windows: list[list[Window]]) -> Correction:
+    def correct(self, legs: list[Seam], windows: list[list[Window]], procedure: str) -> Correction:
         """The tracking node's correction, with the profiles that it used, for the record."""
-        request = scanned_cloud(self._node.now(), legs, windows)
+        number = [*self._cell.settings.procedures].index(procedure)
+        request = scanned_cloud(self._node.now(), legs, windows, number)
         self._reply, self._asked_at = None, stamp_of(request)
         self._ask(request)
         reply = wait_for(lambda: self._reply, _REPLY_S, "the tracking node did not answer")
@@ -78,34 +79,50 @@ class RosTracker:
         return replace(correction, measurements=used)
 
 
+def actions(cell: Cell) -> dict[str | None, str]:
+    """The guard's action for moving, and one for welding by each procedure."""
+    return {None: topics.MOVE} | {
+        name: f"{topics.WELD}/{name}" for name in cell.settings.procedures
+    }
+
+
 class RosGuard:
     """Asks the guard's node to move. ``show`` is given the wire's poses along each weld."""
 
     def __init__(self, node: Node, cell: Cell, show: Callable[[Array], None]) -> None:
         self._node, self._robot, self._show = node, cell.robot, show
-        names = cell.robot.joint_names
-        self._move, self._weld = (
-            TrajectoryClient(node, a, names) for a in (topics.MOVE, topics.WELD)
-        )
+        self._clients = {
+            procedure: TrajectoryClient(node, name, cell.robot.joint_names)
+            for procedure, name in actions(cell).items()
+        }
+        self._identity = ""
+        self._pulses = node.subscribe(topics.GUARD, self._take_pulse)
+
+    def _take_pulse(self, text: Any) -> None:
+        self._identity = text.data
+
+    def _alive(self) -> str:
+        """Which guard is there, if any. DDS takes many seconds to notice one that was killed."""
+        return self._identity if self._pulses.age < SILENCE_S else ""
 
     def check(self) -> None:
         """Refuse unless the guard is there."""
         wait_for(
-            lambda: self._move.served and self._weld.served,
+            lambda: self._alive() and all(client.served for client in self._clients.values()),
             _DISCOVERY_S,
             "the guard did not appear",
         )
 
-    def run(self, trajectory: Trajectory, *, arc: bool = False) -> Window:
+    def run(self, trajectory: Trajectory, procedure: str | None = None) -> Window:
         """Run a trajectory, and give times between which it ran."""
-        if arc:
+        if procedure:
             self._show(self._robot.base_from("tcp", trajectory.positions))
-        client, start = self._weld if arc else self._move, self._node.now()
-        goal, patience = client.send(trajectory), trajectory.duration + _GUARD_SLACK_S
+        guard, start = self._identity, self._node.now()
+        goal = self._clients[procedure].send(trajectory)
         try:
             wait_for(
-                lambda: goal.outcome[0] is not Goal.RUNNING or not client.served,
-                patience + SETTLE_TIMEOUT_S,
+                lambda: goal.outcome[0] is not Goal.RUNNING or self._alive() != guard,
+                trajectory.duration + _GUARD_SLACK_S,
                 "the guard did not answer",
             )
         except Refusal as silence:

@@ -4,27 +4,30 @@ from dataclasses import dataclass, field
 from functools import partial
 from queue import SimpleQueue
 from typing import Any
+from uuid import uuid4
 
 from control_msgs.action import FollowJointTrajectory
 from rclpy.action import ActionServer, CancelResponse, GoalResponse
 from rclpy.task import Future
 
 from weld_cell.guard import Guard
+from weld_cell.ros.adapters import actions
 from weld_cell.ros.motoros2 import MotoRos2
 from weld_core import messages, topics
 from weld_core.errors import Refusal, WeldError
-from weld_core.ros.node import Node, run_node
+from weld_core.ros.node import Node, Publisher, run_node
 from weld_core.ros.trajectories import conclude, trajectory_from
 from weld_core.state import JobState
 
 MAX_JOB_SILENCE_S = 0.5
+_PULSE_S = 0.1
 
 
 @dataclass(frozen=True)
 class _Order:
     handle: Any
-    arc: bool
-    job: str
+    procedure: str | None
+    run: str
     fault: Any = field(default_factory=Future)
 
 
@@ -37,16 +40,18 @@ class GuardNode:
         self._controller = MotoRos2(node, self._cell)
         self._orders: SimpleQueue[_Order] = SimpleQueue()
         self._state, self._busy = JobState(cell=""), False
-        self._stopped_job: str | None = None
+        self._halted: tuple[str, str] | None = None
         self._states = node.subscribe(topics.STATE, self._take_state, vital=True)
-        self._announce_stop = node.publisher(topics.STOPPED)
-        node.serve(topics.STOP, self._stop)
-        for name, arc in ((topics.MOVE, False), (topics.WELD, True)):
+        for service, topic in ((topics.STOP, topics.STOPPED), (topics.PAUSE, topics.PAUSED)):
+            node.serve(service, partial(self._halt, service, node.publisher(topic)))
+        pulse, identity = node.publisher(topics.GUARD), messages.text(uuid4().hex)
+        node.ros.create_timer(_PULSE_S, lambda: pulse(identity))
+        for procedure, name in actions(self._cell).items():
             ActionServer(
                 node.ros,
                 FollowJointTrajectory,
                 name,
-                partial(self._execute, arc),
+                partial(self._execute, procedure),
                 goal_callback=self._admit,
                 cancel_callback=lambda handle: CancelResponse.ACCEPT,
             )
@@ -54,10 +59,10 @@ class GuardNode:
     def _take_state(self, message: Any) -> None:
         self._state = JobState.model_validate_json(message.data)
 
-    def _stop(self) -> str:
-        self._stopped_job = self._state.job
-        self._announce_stop(messages.text(self._state.job))
-        return "the job is stopped" if self._state.busy or self._busy else "no job was running"
+    def _halt(self, service: str, announce: Publisher) -> str:
+        self._halted = self._state.run, service
+        announce(messages.text(self._state.run))
+        return "arm and arc are stopped" if self._state.busy or self._busy else "no job was running"
 
     def _admit(self, goal: Any) -> Any:
         if self._busy:
@@ -65,8 +70,8 @@ class GuardNode:
         self._busy = True
         return GoalResponse.ACCEPT
 
-    async def _execute(self, arc: bool, handle: Any) -> Any:
-        self._orders.put(order := _Order(handle, arc, self._state.job))
+    async def _execute(self, procedure: str | None, handle: Any) -> Any:
+        self._orders.put(order := _Order(handle, procedure, self._state.run))
         fault = await order.fault
         self._busy = False
         return conclude(handle, fault)
@@ -77,13 +82,13 @@ class GuardNode:
             return f"the job has fallen silent on {topics.STATE.name}"
         if state.cell != self._fingerprint:
             return "the guard and the job do not have the same cell file"
-        if self._stopped_job == order.job:
-            return f"{topics.STOP} was called"
+        if self._halted and self._halted[0] == order.run:
+            return f"{self._halted[1]} was called"
         if order.handle.is_cancel_requested:
             return "the goal was cancelled"
-        if not state.busy or state.job != order.job:
+        if not state.busy or state.run != order.run:
             return "no job is running"
-        return "the seams are not approved" if order.arc and state.phase != "approved" else ""
+        return "the seams are not approved" if order.procedure and state.phase != "approved" else ""
 
     def _obey(self, order: _Order) -> None:
         robot, veto = self._cell.robot, partial(self._veto, order)
@@ -91,7 +96,7 @@ class GuardNode:
         if reason := veto():
             raise Refusal(f"the guard refused to move: {reason}")
         self._controller.prepare()
-        Guard(robot, self._controller, self._node, veto).run(trajectory, arc=order.arc)
+        Guard(self._cell, self._controller, self._node, veto).run(trajectory, order.procedure)
 
     def run(self) -> None:
         """Serve goals. Each one, and the process itself, ends with the arc off."""

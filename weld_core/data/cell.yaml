@@ -16,6 +16,7 @@ camera:
   min_range_m: 0.34
   max_range_m: 1.5
   min_seam_mm: 50
+  max_shift_mm: 0.5  # a part that moves further loses its approval
 
 laser:
   width_mm: 20
@@ -26,8 +27,12 @@ laser:
 # The laser's address, such as {host: 192.168.1.10, protocol: gopxl}
 gocator: null
 
-# The power source's I/O, such as {output: 10010, established: 10}. Without it a job refuses.
+# The power source's I/O, such as
+# {output: 10010, gas: 10011, heartbeat: 10012, job_bits: [10013, 10014], established: 10, stuck: 11}
 arc: null
+
+# Until this is true, every job is a dry run: 10 mm above the seam, with the arc off.
+welding: false
 
 table:
   min_m: [0.35, -0.6, -0.05]
@@ -41,13 +46,23 @@ views_deg:
   - [-2.5, 12.7, 74.5, 63.3, -63.0, 47.8]  # from 0.45 m, on the robot's side
   - [-6.6, 43.5, 127.0, 49.8, -90.8, 107.2]  # from 0.46 m, on the far side
 
-procedure:
-  speed_mm_s: 8
-  stick_out_mm: 15
-  work_angle_deg: 45  # from the lower plate of a fillet or lap; other joints are met squarely
-  work_tolerance_deg: 7
-  travel_angle_deg: 10  # positive pushes, negative drags
-  travel_tolerance_deg: 10
-  max_restarts: 0  # of the arc, where a seam needs more points than one goal holds
-  max_gap_mm: 3.0
-  max_bridge_mm: 25
+# A seam gets the first procedure that lists its joint. This one is an example: write your own.
+procedures:
+  general:
+    joints: [butt, v_groove, u_groove, fillet, lap, corner]
+    job: 1  # on the power source
+    speed_mm_s: 8
+    stick_out_mm: 15
+    work_angle_deg: 45  # from the lower plate of a fillet or lap; other joints are met squarely
+    work_tolerance_deg: 7
+    travel_angle_deg: 10  # positive pushes, negative drags
+    travel_tolerance_deg: 10
+    max_restarts: 0  # of the arc, where a seam needs more points than one goal holds
+    max_gap_mm: 3.0
+    max_bridge_mm: 25
+    max_groove_mm: 7  # a deeper one needs several passes
+    preflow_s: 0.3
+    postflow_s: 1.0
+    crater_job: 2
+    crater_s: 0.4
+    retries: 2  # of an arc that does not light

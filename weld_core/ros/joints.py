@@ -15,7 +15,7 @@ from weld_core.ros.node import Node, wait_for
 from weld_core.trajectory import JointLog
 
 _KEPT = 60_000  # ten minutes at MotoROS2's rate
-_CLOCK_JUMP_S = 0.5
+_CLOCK_JUMP_S = 0.001
 _PATIENCE_S = 0.5
 
 

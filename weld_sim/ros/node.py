@@ -43,7 +43,7 @@ def _operate(node: Node) -> None:
     console = Console(node)
     signs = [node.subscribe(topic, id) for topic in (topics.MASK, topics.SAMPLED, topics.SEAMS)]
     while not (
-        all(sign.received for sign in signs) and node.ros.count_publishers(topics.STOPPED.name)
+        all(sign.received for sign in signs) and node.ros.count_publishers(topics.GUARD.name)
     ):
         node.sleep(0.2)
     try:

@@ -1,5 +1,6 @@
 """The simulated controller, with MotoROS2's topics, services and action."""
 
+from collections import defaultdict
 from functools import partial
 from itertools import count
 from typing import Any
@@ -17,7 +18,7 @@ from weld_core.cell import ArcWiring
 from weld_core.errors import BadInput
 from weld_core.ros.node import Node
 from weld_core.ros.trajectories import conclude, trajectory_from
-from weld_core.trajectory import Goal
+from weld_core.trajectory import Goal, Outputs
 from weld_sim.controller import JOINT_STATE_PERIOD_S, SimController
 
 _TICKS_PER_STATUS = 5
@@ -34,6 +35,7 @@ class SimMotoRos2:
         self._node, self._controller, self._names, self._arc = node, controller, joint_names, arc
         self._answered_points = node.parameter("answered_points", 200, "larger goals get no reply")
         self._in_mode = self._e_stopped = False
+        self._levels: dict[int, bool] = defaultdict(bool)
         self._running: tuple[Any, Any] | None = None
         self._joint_states = node.publisher(topics.JOINT_STATES)
         ros = node.ros
@@ -91,13 +93,18 @@ class SimMotoRos2:
         return response
 
     def _read(self, request: Any, response: Any) -> Any:
-        burning = request.address == self._arc.established and self._controller.burning
-        response.success, response.value = True, int(burning)
+        welder = self._controller.welder
+        inputs = {self._arc.established: welder.burning, self._arc.stuck: welder.stuck}
+        response.success, response.value = True, int(inputs.get(request.address, False))
         return response
 
     def _write(self, request: Any, response: Any) -> Any:
-        if request.address == self._arc.output:
-            self._controller.set_arc(bool(request.value))
+        wiring, levels = self._arc, self._levels
+        levels[request.address] = bool(request.value)
+        job = sum(levels[address] << bit for bit, address in enumerate(wiring.job_bits))
+        self._controller.set_outputs(
+            Outputs(levels[wiring.output], levels[wiring.gas], job, levels[wiring.heartbeat])
+        )
         response.success = True
         return response
 

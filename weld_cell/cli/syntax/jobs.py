@@ -1,4 +1,4 @@
-"""Commands that plan, run, simulate or replay a job."""
+"""Commands that plan, simulate or replay a job."""
 
 import math
 from pathlib import Path
@@ -21,6 +21,7 @@ def declare(commands: Commands) -> None:
     add("--part", default="straight_butt", help=f"{_PARTS} (default: %(default)s)")
     add("--seed", type=at_least(0), default=0, help="picks the part's size, pose and look")
     _simulation_options(add)
+    add("--dry-run", action="store_true", help="as a cell does until it enables welding")
     add("--fault", choices=("no_seam", "no_depth", "out_of_reach"), help="see a job refuse")
     add("--planner", choices=_PLANNERS, default="embedded", help="default: %(default)s")
     add("--out", type=Path, metavar="DIR", help="a new folder (default: one under weld_runs/)")
@@ -41,11 +42,6 @@ def declare(commands: Commands) -> None:
     for stream in ("color", "depth", "info", "joint", "profile"):
         add(f"--{stream}-topic", metavar="TOPIC", help="where several would do")
 
-    commands.add("run", "operating.run", "start a job on a running cell, and follow it")
-    add = commands.add("approve", "operating.approve", "agree to the seams that RViz shows")
-    add("fingerprint", help="as RViz shows it above the seams")
-    commands.add("stop", "operating.stop", "stop the running job: arm and arc")
-
     add = commands.add("bench ros", "operating.bench", "feed the nodes at the sensors' full rates")
     add("--seconds", type=at_least(5), default=60, help="default: %(default)s")
 
@@ -61,3 +57,7 @@ def declare(commands: Commands) -> None:
     )
     add("--count", type=at_least(1), default=200, metavar="N", help="a region (default: 200)")
     add("--first-seed", type=at_least(0), default=1000, metavar="N", help="default: %(default)s")
+    add = commands.add("evaluate faults", "simulation.faults", "run jobs with faults injected")
+    add("--jobs", type=at_least(1), default=1000, metavar="N", help="default: %(default)s")
+    add("--first-seed", type=at_least(0), default=0, metavar="N", help="default: %(default)s")
+    add("--no-guard", action="store_true", help="to see what the guard is worth")

@@ -1,0 +1,139 @@
+"""The work on one approved seam: scan, weld, inspect."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import chain, compress, pairwise
+
+import numpy as np
+
+from weld_cell.approval import within_trims
+from weld_cell.arm import Arm
+from weld_cell.guard import Halt
+from weld_cell.journal import Journal
+from weld_cell.lookout import Lookout
+from weld_cell.procedures import check_joint, check_single_pass
+from weld_cell.record import SeamRecord
+from weld_cell.remainder import remainder
+from weld_core.curves import nearest
+from weld_core.errors import Refusal
+from weld_core.profile import Profile
+from weld_core.seam import Seam
+from weld_core.trajectory import Window
+from weld_inspection.bead_scan import inspect_bead
+from weld_planning.course import split_at_corners
+from weld_planning.motion import Rehearsal
+from weld_planning.passes import Pass
+from weld_tracking.measuring import Measurement, measure
+
+DRY_RUN_LIFT_M = 0.01
+_WELDED_M = 0.0015
+_TAPER_M = 0.002  # at each end of a bead
+_SOME_RETURNS = 50
+
+
+def _check_alive(profiles: list[Profile]) -> None:
+    """Speckle makes no two profiles alike, so a repeat is old data under a new stamp."""
+    if not profiles:
+        raise Refusal("the laser sent no profile during a scan")
+    for old, new in pairwise(profile.z for profile in profiles):
+        if np.array_equal(old, new, equal_nan=True) and np.isfinite(new).sum() > _SOME_RETURNS:
+            raise Refusal("the laser's profiles are frozen")
+
+
+@dataclass(frozen=True)
+class SeamWork:
+    """A numbered seam, with the arm of its procedure and the motion that was tried for it."""
+
+    number: int
+    arm: Arm
+    plan: Rehearsal
+    lookout: Lookout
+    journal: Journal
+
+    @property
+    def entry(self) -> SeamRecord:
+        """The seam in the record."""
+        return self.journal.record.seams[self.number - 1]
+
+    def run(self) -> None:
+        """Do what is left to do. Raises `Refusal` with the cause if that cannot be."""
+        windows = self._scan()
+        resuming = self.entry.status == "struck"
+        seam, seen = self._find_remainder(windows) if resuming else self._correct(windows)
+        if not self.arm.motion.cell.settings.welding:
+            for each in self._weld(
+                replace(seam, points=seam.points + DRY_RUN_LIFT_M * seam.normals)
+            ):
+                self.arm.run(each)
+            self.entry.status = "rehearsed"
+            self.journal.note(f"ran dry over seam {self.number}")
+            return
+        passes = self._weld(seam)
+        self.lookout.check_unmoved(f"before seam {self.number} was welded")
+        for each in passes:
+            self._strike(each, last=each is passes[-1])
+        self._inspect(seam, seen, windows)
+
+    def _scan(self) -> list[list[Window]]:
+        windows = [[self.arm.run(scan) for scan in leg] for leg in self.plan.scans]
+        for window in chain(*windows):
+            _check_alive(self.arm.devices.tracker.profiles(window))
+        return windows
+
+    def _correct(self, windows: list[list[Window]]) -> tuple[Seam, list[Measurement]]:
+        entry, cell, legs = self.entry, self.arm.motion.cell, split_at_corners(self.plan.seam)
+        entry.scans_s = [window for leg in windows for window in leg]
+        correction = self.arm.devices.tracker.correct(legs, windows, entry.procedure)
+        entry.set_correction(correction)
+        kind, length = correction.seam.kind, correction.seam.length
+        self.journal.note(f"scanned seam {self.number}: {kind}, {1000 * length:.0f} mm")
+        check_joint(cell, kind)
+        check_single_pass(cell, kind, correction.measurements)
+        return within_trims(entry, correction.seam), correction.measurements
+
+    def _find_remainder(self, windows: list[list[Window]]) -> tuple[Seam, list[Measurement]]:
+        devices, cell = self.arm.devices, self.arm.motion.cell
+        profiles = [p for leg in windows for each in leg for p in devices.tracker.profiles(each)]
+        seam, seen = remainder(self.entry, measure(profiles, devices.joint_log, cell))
+        seam = within_trims(self.entry, seam)
+        self.journal.note(f"scanned seam {self.number} again: {1000 * seam.length:.0f} mm to go")
+        return seam, seen
+
+    def _weld(self, seam: Seam) -> list[Pass]:
+        motion = self.arm.motion
+        return motion.weld(seam, motion.cell.settings.procedure.speed_mm_s / 1000, after=self.plan)
+
+    def _strike(self, planned: Pass, *, last: bool) -> None:
+        """The record says so beforehand, since this process may not live to say it afterwards."""
+        entry = self.entry
+        self.arm.approach(planned)
+        entry.status, entry.reached_m = "struck", None
+        self.journal.note(f"striking the arc on seam {self.number}")
+        entry.arcs_s.append(self.arm.send(planned.work, entry.procedure))
+        if last:
+            entry.status = "welded"
+            self.journal.note(f"welded seam {self.number}")
+        self.arm.send(planned.retreat)
+
+    def _inspect(self, seam: Seam, seen: list[Measurement], before: list[list[Window]]) -> None:
+        passes = [*zip(chain(*before), chain(*self._scan()), strict=True)]
+        centers = np.array([each.center for each in seen])
+        along, feet = nearest(seam.points, centers)
+        welded = np.linalg.norm(centers - feet, axis=1) < _WELDED_M
+        welded &= np.minimum(along, seam.length - along) > _TAPER_M
+        profiles = [each.profile for each in compress(seen, welded)][::4]
+        self.entry.inspection = result = inspect_bead(self._twins(profiles, passes))
+        self.journal.note(f"inspected seam {self.number}: {result.verdict}")
+        if result.verdict == "nok":
+            raise Halt(f"seam {self.number} shows a bead along only {result.present:.0%}")
+
+    def _twins(
+        self, profiles: list[Profile], passes: list[tuple[Window, Window]]
+    ) -> Iterator[tuple[Profile, Profile]]:
+        """Profiles from the first of two like passes, each with its twin from the second."""
+        for first, second in passes:
+            twins = self.arm.devices.tracker.profiles(second)
+            elapsed = np.array([twin.stamp - second[0] for twin in twins])
+            for old in profiles:
+                if first[0] <= old.stamp <= first[1]:
+                    yield old, twins[np.abs(elapsed - (old.stamp - first[0])).argmin()]
