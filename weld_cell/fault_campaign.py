@@ -30,7 +30,7 @@ from weld_core.trajectory import Outputs, Trajectory, Window
 from weld_perception.segmenter import Segmenter
 from weld_planning.backends import make_motions, with_planner
 from weld_planning.motion import Motion, Rehearsal
-from weld_planning.survey import find_seams, posed
+from weld_planning.survey import find_seams, locate, posed
 from weld_planning.views import merge
 from weld_sim.clock import SimClock
 from weld_sim.faults import KINDS, OF_THE_CONTROLLER, Fault, FaultyWorld
@@ -82,7 +82,7 @@ class Scene:
 
 @cache
 def scene(number: int) -> Scene:
-    """The parts take turns. Each is the first from its seed on in which one view shows one seam."""
+    """The parts take turns. Each is the first from its seed on in which one view gives one seam."""
     cell, part = _cell()[0], _PARTS[number % len(_PARTS)]
 
     def candidates() -> Iterator[Scene]:
@@ -90,8 +90,10 @@ def scene(number: int) -> Scene:
             world = FaultyWorld(cell, part, seed, Fault(), ranges=_SHORT)
             mask = _segmenter()((frame := world.frame()).color)
             view = merge([posed(frame, mask, cell.robot, world.controller.joint_log)])
-            if len(find_seams(view, cell.settings)[1]) == 1:
-                yield Scene(part, seed, frame, mask)
+            with suppress(Refusal):
+                lines = find_seams(view, cell.settings)[1]
+                if len([locate(line, view, cell.settings) for line in lines]) == 1:
+                    yield Scene(part, seed, frame, mask)
 
     return next(candidates())
 
