@@ -1,5 +1,6 @@
 """The guard as a process of its own, so that it outlives a job that hangs or dies."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from queue import SimpleQueue
@@ -15,7 +16,7 @@ from weld_cell.ros.adapters import actions
 from weld_cell.ros.motoros2 import MotoRos2
 from weld_core import messages, topics
 from weld_core.errors import Refusal, WeldError
-from weld_core.ros.node import Node, Publisher, run_node
+from weld_core.ros.node import Node, Publisher, run_node, wait_for
 from weld_core.ros.trajectories import conclude, trajectory_from
 from weld_core.state import JobState
 
@@ -93,6 +94,8 @@ class GuardNode:
     def _obey(self, order: _Order) -> None:
         robot, veto = self._cell.robot, partial(self._veto, order)
         trajectory = trajectory_from(order.handle.request, robot.joint_names)
+        with suppress(Refusal):  # MoveIt holds up the job's callbacks while it plans
+            wait_for(lambda: self._states.age < MAX_JOB_SILENCE_S, MAX_JOB_SILENCE_S, "no state")
         if reason := veto():
             raise Refusal(f"the guard refused to move: {reason}")
         self._controller.prepare()

@@ -11,6 +11,7 @@ from weld_core.ros.node import Node, Publisher, wait_for
 from weld_core.state import JobState
 
 _PATIENCE_S = 5.0
+_PLANNING_S = 60.0  # MoveIt holds up the job's callbacks while it plans
 
 
 class Console:
@@ -34,7 +35,7 @@ class Console:
         """The job's state now. Raises `Refusal` if no job node is alive."""
         return wait_for(
             lambda: self._latest if self._states.age < _PATIENCE_S else None,
-            _PATIENCE_S,
+            _PLANNING_S if self._latest and self._latest.busy else _PATIENCE_S,
             f"no cell spoke on {topics.STATE.name}",
         )
 
