@@ -18,6 +18,7 @@ from weld_core.robot import TOOL_FRAMES, Joint, Link, Robot, Shape
 SHIPPED_URDF = Path(__file__).parent / "data" / "hc10_weld.urdf.xacro"
 SHIPPED_SRDF = SHIPPED_URDF.with_name("hc10_weld.srdf")
 SHIPPED_ARMS = SHIPPED_URDF.with_name("hc10_arms.yaml")
+_PAINTS = {"arm": "0.85 0.87 0.9 1", "tool": "0.4 0.45 0.55 1"}  # or RViz draws all in red
 GROUP = "manipulator"
 """The planning group: the chain from ``base_link`` to ``tcp``."""
 
@@ -138,7 +139,9 @@ def urdf_text(robot: Robot) -> str:
     for name, link in robot.links.items():
         element = SubElement(root, "link", name=name)
         for shape in (shape for shape in robot.shapes if shape.link == name):
-            _add_shape(SubElement(element, "visual"), shape)
+            _add_shape(visual := SubElement(element, "visual"), shape)
+            paint = "tool" if link.body == len(robot.joints) else "arm"
+            SubElement(SubElement(visual, "material", name=paint), "color", rgba=_PAINTS[paint])
             _add_shape(SubElement(element, "collision"), shape)
         if (parent := carriers.setdefault(link.body, name)) != name:
             element = SubElement(root, "joint", name=f"{name}_mount", type="fixed")

@@ -13,6 +13,7 @@ from weld_core.seam import Seam
 
 _ORANGE, _GREEN, _RED, _WHITE = (1, 0.45, 0.05), (0.2, 0.8, 0.3), (0.9, 0.15, 0.15), (1, 1, 1)
 _WAYPOINT_STEP = 0.02
+_LINE_LIFT = 0.003  # out of the metal
 _TEXT_HEIGHT = 0.018
 
 
@@ -26,13 +27,13 @@ def _label(name: str, number: int, point: Array, text: str) -> Any:
 
 
 def _seam_markers(number: int, seam: Seam, note: str) -> Iterator[Any]:
-    line = messages.points(seam.points)
+    line = messages.points(seam.points + _LINE_LIFT * seam.normals)
     yield marker("seam", number, Shape.LINE_STRIP, (0.002, 0, 0), _ORANGE, points=line)
     yield marker("start", number, Shape.SPHERE, (0.008,) * 3, _GREEN, pose=_at(seam.points[0]))
     if not seam.closed:
         yield marker("end", number, Shape.SPHERE, (0.008,) * 3, _RED, pose=_at(seam.points[-1]))
     text = f"{number}: {seam.kind}, {1000 * seam.length:.0f} mm" + (note and f", {note}")
-    yield _label("label", number, seam.points[0] + 0.04 * seam.normals[0], text)
+    yield _label("label", number, seam.points[0] + (0, 0, 0.08), text)
 
 
 def seam_markers(seams: Mapping[int, Seam], caption: str, notes: Mapping[int, str]) -> Any:
