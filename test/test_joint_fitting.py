@@ -3,7 +3,9 @@
 import numpy as np
 import pytest
 
+from weld_core import profile as profiles
 from weld_core.profile import Profile
+from weld_sim.hostile import hostile_profile
 from weld_tracking.fitting import fit_joint
 from weld_tracking.joint import Joint, NoJoint
 
@@ -57,7 +59,7 @@ def test_each_joint_has_the_contracts_centre(name, named):
         joint = fit_joint(profile, kind if named else "auto")
         assert isinstance(joint, Joint), (seed, joint)
         assert joint.kind == kind, seed
-        assert abs(joint.center - placed(center)) < 0.12e-3, seed
+        assert abs(joint.center - placed(center)) < 0.06e-3, seed
 
 
 def test_gap_and_mismatch_are_measured_in_either_order_of_points():
@@ -78,6 +80,77 @@ def test_no_joint_is_found_where_there_is_none(name):
 def test_a_named_joint_does_not_accept_another():
     result = fit_joint(scan(np.random.default_rng(0), JOINTS["corner"][0])[0], "fillet")
     assert result == NoJoint("this looks like a corner, not a fillet")
+
+
+@pytest.mark.parametrize(
+    ("name", "faces"), [("fillet", (-45, 45)), ("lap", (0, 90)), ("corner", (45, -45))]
+)
+def test_faces_and_normal_turn_with_the_joint(name, faces):
+    profile, placed = scan(np.random.default_rng(1), JOINTS[name][0])
+    joint, turn = fit_joint(profile), placed(1) - placed(0)
+    assert np.angle(np.divide(joint.faces, turn), deg=True) == pytest.approx(faces, abs=0.5)
+    assert np.angle(joint.normal / turn, deg=True) == pytest.approx(90 + np.mean(faces), abs=0.5)
+
+
+def test_each_surface_without_a_joint_has_its_reason():
+    def fit(name):
+        return fit_joint(scan(np.random.default_rng(3), NOT_JOINTS[name], spikes=0)[0])
+
+    for name, word in {
+        "edge": "edge",
+        "scratch": "scratch",
+        "tack": "tack",
+        "plate": "no gap",
+    }.items():
+        assert word in fit(name).reason
+
+
+def test_a_gap_with_no_step_or_rounding_is_doubted_and_among_dropouts_refused():
+    profile, _ = scan(np.random.default_rng(0), JOINTS["butt flush"][0], spikes=0)
+    assert fit_joint(profile).confidence < 0.6
+    profile.z[300:370] = np.nan
+    assert "dropouts" in fit_joint(profile).reason
+
+
+@pytest.mark.parametrize("name", profiles.JOINTS)
+def test_hostile_profiles_are_found_and_mirroring_mirrors_the_fit(name):
+    errors, mirrored = [], []
+    for profile, truth in (hostile_profile(name, seed) for seed in range(40)):
+        joint, twin = fit_joint(profile), fit_joint(Profile(0, -profile.x, profile.z))
+        if isinstance(joint, Joint) and isinstance(twin, Joint):
+            errors.append(abs(joint.center - truth))
+            mirrored.append(abs(joint.center + twin.center.conjugate()))
+    assert len(errors) >= 34
+    assert np.percentile([errors, mirrored], 75, axis=1).max() < 0.05e-3
+
+
+def test_any_samples_at_all_give_an_answer():
+    rng = np.random.default_rng(0)
+    for count in (0, 1, 5, 30, 200, 5000):
+        for x in (np.zeros(count), np.linspace(-0.01, 0.01, count), rng.normal(size=count)):
+            for z in (0 * x, np.full(count, np.inf), rng.normal(0, 0.003, count)):
+                assert isinstance(fit_joint(Profile(0, x, z)), NoJoint)
+
+
+def test_the_commands_score_and_time_the_library(weld):
+    status, lines, _ = weld("evaluate", "joints", "--count", 5)
+    everything = next(line for line in lines if line["section"] == "all joints")
+    assert (status, everything["profiles"]) == (0, 30)
+    assert everything["median_mm"] < 0.05
+    status, lines, _ = weld("bench", "track", "--count", 6)
+    assert status == 0
+    assert [line["profiles_per_s"] > 0 for line in lines] == [True] * 4
+
+
+def test_track_plots_its_fits_and_overwrites_nothing(weld, tmp_path):
+    profile, _ = scan(np.random.default_rng(0), JOINTS["fillet"][0])
+    np.savetxt("scan.csv", 1000 * np.array([profile.x, profile.z, 0 * profile.x]), delimiter=",")
+    status, lines, _ = weld("track", "scan.csv", "--plot", "fits.svg")
+    assert (status, [line["kind"] for line in lines]) == (0, ["fillet", None])
+    assert "0: fillet, gap" in (tmp_path / "fits.svg").read_text()
+    status, lines, complaint = weld("track", "scan.csv", "--plot", "fits.svg")
+    assert (status, lines) == (2, [])
+    assert "exists" in complaint
 
 
 def test_the_real_v_groove(weld, real_data):

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from weld_core.errors import BadInput
+from weld_tracking.number_rows import read_row
 from weld_tracking.profile_files import Scaling, read_profiles
 
 X = np.arange(12) / 4 - 1
@@ -57,6 +58,22 @@ def test_every_way_of_saving_gives_the_same_profiles(tmp_path, style, seed):
     profiles = read(tmp_path, STYLES[style]([cells(row) for row in (X, *z)]))
     assert np.array([p.z for p in profiles]) == pytest.approx(z / 1000, nan_ok=True)
     assert all(p.x == pytest.approx(X / 1000) for p in profiles)
+
+
+@pytest.mark.parametrize("form", ["{!r}", "{:.4f}", "{:+.3E}", "{:.18e}", " {:g} ", '"{:.0f}"'])
+def test_numbers_are_read_as_python_reads_them(form):
+    rng = np.random.default_rng(0)
+    texts = [*map(form.format, (rng.normal(size=500) * 10.0 ** rng.integers(-9, 22, 500)).tolist())]
+    values, wrong = read_row(";".join(texts), ";")
+    assert wrong is None
+    assert values == pytest.approx([float(text.strip('"')) for text in texts], rel=1e-15, abs=0)
+
+
+@pytest.mark.parametrize("cell", ["1.2.3", "1 2", "-", "1e", "e5", "3mm", "1,5,0", "1nan", "µ"])
+def test_what_is_no_number_is_never_read_as_one(cell):
+    values, wrong = read_row(f"1;NaN;{cell};2", ";")
+    assert wrong == 2
+    assert values == pytest.approx([1, np.nan, np.nan, 2], nan_ok=True)
 
 
 def test_the_invalid_value_is_matched_before_scaling(tmp_path):

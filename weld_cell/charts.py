@@ -1,4 +1,4 @@
-"""The report's charts, as SVG."""
+"""Charts: the report's, as SVG, and a sheet of fitted profiles."""
 
 import io
 
@@ -10,6 +10,9 @@ from matplotlib.figure import Figure
 from weld_cell.record import Record, Rows, SeamRecord
 from weld_core.curves import arclength, nearest, resample, runs
 from weld_core.geometry import Array
+from weld_core.profile import Profile
+from weld_tracking.fitting import straight_faces
+from weld_tracking.joint import Joint, NoJoint
 
 _CAMERA, _CORRECTED, _TRUE, _TIP = "#e8590c", "#1971c2", "#212529", "#2f9e44"
 
@@ -92,18 +95,44 @@ def offsets(seam: SeamRecord) -> str:
     return _svg(figure)
 
 
+def _draw_profile(axes: Axes, points: Array, faces: Array, center: Array, *, named: bool) -> None:
+    """Returns (n, 2), the ends of faces (m, 4) and a joint's centre, all in millimetres."""
+    hide = "" if named else "_"  # Matplotlib leaves such labels out of the legend
+    axes.plot(*points.T, ".", ms=3, color="0.6", label=hide + "returns")
+    faces = np.pad(faces.reshape(-1, 4), ((0, 0), (0, 2)), constant_values=np.nan)
+    axes.plot(*faces.reshape(-1, 2).T, color=_CORRECTED, lw=1, label=hide + "fitted faces")
+    axes.plot(*center, "+", ms=12, mew=1.5, color=_CAMERA, label=hide + "joint centre")
+
+
 def profiles(seam: SeamRecord) -> str:
     """Sample profiles with their faces and joint centres."""
     figure = _figure(10, 2.5)
     row = figure.subplots(1, len(seam.samples), sharey=True, squeeze=False)[0]
     for index, (axes, sample) in enumerate(zip(row, seam.samples, strict=True)):
-        hide = "_" * index  # Matplotlib leaves such labels out of the legend
-        axes.plot(*_mm(sample.points_m).T, ".", ms=3, color="0.6", label=hide + "returns")
-        faces = np.pad(_mm(sample.faces_m), ((0, 0), (0, 2)), constant_values=np.nan)
-        axes.plot(*faces.reshape(-1, 2).T, color=_CORRECTED, lw=1, label=hide + "fitted faces")
-        x, z = 1000 * np.array(sample.center_m)
-        axes.plot(x, z, "+", ms=12, mew=1.5, color=_CAMERA, label=hide + "joint centre")
+        center = 1000 * np.array(sample.center_m)
+        _draw_profile(axes, _mm(sample.points_m), _mm(sample.faces_m), center, named=not index)
         axes.set_title(f"{sample.kind}, gap {1000 * sample.gap_m:.2f} mm", fontsize=10)
         axes.set(xlim=(-12, 12), ylim=(-7, 7), aspect="equal")
         _finish(axes, "x (mm)", "" if index else "z (mm)")
     return _svg(figure)
+
+
+def fits(samples: list[tuple[int, Profile, Joint | NoJoint]]) -> Figure:
+    """Numbered profiles, each with its joint or the reason why it has none."""
+    columns = min(len(samples), 3)
+    lines = -(-len(samples) // columns)
+    figure = _figure(4.6 * columns, 2.9 * lines + 0.4)
+    for place, (index, profile, fit) in enumerate(samples):
+        axes, center = figure.add_subplot(lines, columns, place + 1), np.full(2, np.nan)
+        if isinstance(fit, Joint):
+            center = 1000 * np.array([fit.center.real, fit.center.imag])
+            title = f"{fit.kind}, gap {1000 * fit.gap:.2f} mm, confidence {fit.confidence:.2f}"
+        else:
+            title = fit.reason
+        points, faces = np.column_stack([profile.x, profile.z]), straight_faces(profile).view(float)
+        _draw_profile(axes, 1000 * points, 1000 * faces, center, named=not place)
+        axes.set_title(f"{index}: {title}", fontsize=9)
+        axes.set_aspect("equal", "datalim")
+        _finish(axes, "x (mm)", "z (mm)")
+    figure.legend(loc="outside upper center", ncols=3, frameon=False)
+    return figure

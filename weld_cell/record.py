@@ -18,7 +18,7 @@ from weld_core.mask import SeamMask
 from weld_core.seam import Centerline, Seam
 from weld_inspection.bead_scan import Inspection
 from weld_tracking.correction import Correction
-from weld_tracking.faces import find_faces
+from weld_tracking.fitting import straight_faces
 from weld_tracking.measuring import Measurement
 
 RECORD, PHOTO, MASK = "record.json", "photo.jpg", "mask.png"
@@ -70,13 +70,13 @@ class SampleProfile(_Entry):
 
     @classmethod
     def of(cls, measurement: Measurement) -> Self:
-        """Every third point of a measurement's outline, with its faces and its joint."""
-        outline, joint = find_faces(measurement.profile), measurement.joint
-        points = outline.points[::3]
+        """A few hundred of a measurement's returns, with its faces and its joint."""
+        profile, joint = measurement.profile, measurement.joint
+        points = np.column_stack([profile.x, profile.z])[np.isfinite(profile.z)]
         return cls(
             kind=joint.kind,
-            points_m=rows(np.column_stack([points.real, points.imag])),
-            faces_m=[[f.start.real, f.start.imag, f.end.real, f.end.imag] for f in outline.faces],
+            points_m=rows(points[:: len(points) // 400 + 1].astype(float)),
+            faces_m=rows(straight_faces(profile).view(float)),
             center_m=(joint.center.real, joint.center.imag),
             gap_m=joint.gap,
         )

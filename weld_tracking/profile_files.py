@@ -2,7 +2,6 @@
 
 import csv
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -14,14 +13,15 @@ from weld_core.errors import BadInput
 from weld_core.files import reading
 from weld_core.geometry import Array
 from weld_core.profile import Profile
+from weld_tracking.number_rows import read_row
 
 _BAG_SUFFIXES = (".mcap", ".db3")
 _DELIMITERS = "\t;, "
 _MIN_COLUMNS = 10
 _MAX_PREAMBLE = 200
 
-Rows = Iterator[tuple[int, list[str]]]
-"""Line numbers, each with that line's cells."""
+Lines = Iterator[tuple[int, str]]
+"""Lines, each with its number."""
 
 
 @dataclass(frozen=True)
@@ -35,32 +35,8 @@ class Scaling:
     def profile(self, x: Array, z: Array, *, unit: float = 0.001, stamp: float = np.nan) -> Profile:
         """A profile in metres from values in a file whose nominal unit is ``unit`` metres."""
         if self.invalid is not None:
-            z = np.where(z == self.invalid, np.nan, z)
+            z = np.where(np.abs(z - self.invalid) <= 1e-12 * abs(self.invalid), np.nan, z)
         return Profile(stamp, x * (self.x * unit), z * (self.z * unit))
-
-
-def _numbers(cells: list[str], line: int) -> Array:
-    """Cells as numbers, with NaN for an empty one. A comma within a cell is a decimal comma."""
-    with suppress(ValueError):
-        return np.array([cell or "nan" for cell in cells], float)
-    values = []
-    for column, cell in enumerate(cells, 1):
-        try:
-            values.append(float(cell.strip().replace(",", ".") or "nan"))
-        except ValueError:
-            raise ValueError(f"line {line}, column {column}: {cell!r} is not a number") from None
-    return np.array(values)
-
-
-def _trimmed(cells: list[str]) -> list[str]:
-    """A heading without the empty cells that a spreadsheet adds at its end."""
-    return cells[: max((i + 1 for i, cell in enumerate(cells) if cell.strip()), default=0)]
-
-
-def _values(cells: list[str], line: int, count: int) -> Array:
-    if len(cells) < count or any(cell.strip() for cell in cells[count:]):
-        raise ValueError(f"line {line} has {len(cells)} values, but the heading has {count}")
-    return _numbers(cells[:count], line)
 
 
 def _split(line: str, delimiter: str) -> list[str]:
@@ -68,47 +44,74 @@ def _split(line: str, delimiter: str) -> list[str]:
     return next(csv.reader([text], delimiter=delimiter, skipinitialspace=True), [])
 
 
-def _heading(lines: Iterator[tuple[int, str]]) -> tuple[int, list[str], str]:
-    """Skip titles and settings, up to a row of x positions: its line, cells and delimiter."""
+@dataclass(frozen=True)
+class _Heading:
+    """The row of x positions. In an export, ``labels`` cells come first, up to the axis's name."""
+
+    number: int
+    delimiter: str
+    labels: int
+    x: Array
+
+    def parts(self, line: str) -> tuple[list[str], str]:
+        """A line's labels, and the rest of it."""
+        *labels, rest = line.split(self.delimiter, self.labels)
+        return [label.strip(' "') for label in labels], rest
+
+    def values(self, number: int, line: str) -> Array:
+        """A line's values, one for each x. A spreadsheet may have added empty cells."""
+        rest, count = self.parts(line)[1], len(self.x)
+        values, wrong = read_row(rest, self.delimiter)
+        if wrong is not None:
+            cell, column = _split(rest, self.delimiter)[wrong], self.labels + wrong + 1
+            raise ValueError(f"line {number}, column {column}: {cell!r} is not a number")
+        if len(values) < count or not np.isnan(values[count:]).all():
+            raise ValueError(f"line {number} has {len(values)} values, but the heading has {count}")
+        return values[:count]
+
+
+def _heading(lines: Lines) -> _Heading:
+    """Skip titles and settings, up to a row of x positions."""
     for number, line in islice(lines, _MAX_PREAMBLE):
-        for delimiter in _DELIMITERS:
-            cells = _trimmed(_split(line, delimiter))
-            values = cells[cells.index("Axis") + 1 :] if "Axis" in cells else cells
-            with suppress(ValueError):
-                if np.isfinite(_numbers(values, number)).sum() >= _MIN_COLUMNS:
-                    return number, cells, delimiter
+        for delimiter in filter(line.__contains__, _DELIMITERS):
+            cells = [cell.strip(' "') for cell in line.split(delimiter)]
+            labels = cells.index("Axis") + 1 if "Axis" in cells else 0
+            x, wrong = read_row(line.split(delimiter, labels)[-1], delimiter)
+            known = np.flatnonzero(np.isfinite(x))
+            if wrong is None and len(known) >= _MIN_COLUMNS:
+                return _Heading(number, delimiter, labels, x[: known[-1] + 1])
     raise ValueError(f"found no row of {_MIN_COLUMNS} or more x positions to head the profiles")
 
 
-def _table(number: int, heading: list[str], rows: Rows, scaling: Scaling) -> Iterator[Profile]:
-    x = _numbers(heading, number)
-    if not ((np.diff(x) > 0).all() or (np.diff(x) < 0).all()):
-        raise ValueError(f"line {number} must give x, rising or falling from column to column")
-    for line, cells in rows:
-        yield scaling.profile(x, _values(cells, line, len(x)))
+def _table(heading: _Heading, lines: Lines, scaling: Scaling) -> Iterator[Profile]:
+    steps = np.diff(heading.x)
+    if not ((steps > 0).all() or (steps < 0).all()):
+        raise ValueError(
+            f"line {heading.number} must give x, rising or falling from column to column"
+        )
+    for number, line in lines:
+        yield scaling.profile(heading.x, heading.values(number, line))
 
 
-def _export(number: int, heading: list[str], rows: Rows, scaling: Scaling) -> Iterator[Profile]:
+def _export(heading: _Heading, lines: Lines, scaling: Scaling) -> Iterator[Profile]:
     """A ``Profile`` section, headed by x, or a ``RawProfile`` one with an X row for each frame."""
-    axis = heading.index("Axis")
-    x = _numbers(heading[axis + 1 :], number)
-    for line, cells in rows:
-        if cells[0] == "End":
+    x = heading.x
+    for number, line in lines:
+        if line.lstrip(' "').startswith("End"):
             return
-        name = cells[axis].strip() if len(cells) > axis else ""
-        if name == "X":
-            x = _values(cells[axis + 1 :], line, len(x))
-        elif name == "Z":
-            yield scaling.profile(x, _values(cells[axis + 1 :], line, len(x)))
+        axis = heading.parts(line)[0][-1:]
+        if axis == ["X"]:
+            x = heading.values(number, line)
+        elif axis == ["Z"]:
+            yield scaling.profile(x, heading.values(number, line))
     raise ValueError("the export stops before its End line; it was cut short")
 
 
 def _text(path: Path, scaling: Scaling) -> Iterator[Profile]:
-    with reading(path, csv.Error), path.open(encoding="utf-8-sig") as file:
-        lines = enumerate(file, 1)
-        number, heading, delimiter = _heading(lines)
-        rows = ((n, _split(line, delimiter)) for n, line in lines if line.strip(" \n"))
-        yield from (_export if "Axis" in heading else _table)(number, heading, rows, scaling)
+    with reading(path, csv.Error), path.open(buffering=2**20, encoding="utf-8-sig") as file:
+        lines = ((number, line) for number, line in enumerate(file, 1) if line.strip(" \n"))
+        heading = _heading(lines)
+        yield from (_export if heading.labels else _table)(heading, lines, scaling)
 
 
 def _bag(path: Path, scaling: Scaling, topic: str | None) -> Iterator[Profile]:

@@ -6,9 +6,9 @@ import numpy as np
 
 from weld_core.cell import LaserSettings
 from weld_core.profile import Profile
-from weld_tracking.faces import thinned
 
 SPACING_M = 0.0005
+_MAX_POINTS = 1400  # about 15 µm apart; finer sampling only resolves speckle
 _KEPT = 8000  # four metres of scanning
 
 
@@ -27,11 +27,11 @@ class ProfileLog:
         return not 0 <= stamp - self.latest < 0.9 * self._period
 
     def add(self, profile: Profile) -> Profile:
-        """Keep as many of a profile's points as the fit uses, and return those."""
+        """Keep as many of a profile's points as a fit needs, and return those."""
         if profile.stamp < self.latest:  # a clock has jumped, or a bag has begun again
             self._profiles.clear()
-        few = thinned(profile)
-        self._profiles.append(Profile(profile.stamp, few.x.copy(), few.z.copy()))
+        few = slice(None, None, -(-len(profile.x) // _MAX_POINTS) or 1)
+        self._profiles.append(Profile(profile.stamp, profile.x[few].copy(), profile.z[few].copy()))
         self.latest = profile.stamp
         return self._profiles[-1]
 
