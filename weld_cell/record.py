@@ -96,9 +96,11 @@ class SeamRecord(_Entry):
     trimmed: tuple[bool, bool] = False, False
     approved: bool = False
     scans_s: list[tuple[float, float]] = []
+    rescans_s: list[tuple[float, float]] = []
     corrected_m: Rows = []
     normals: Rows = []
     measured: list[bool] = []
+    tacks_m: Rows = []
     offsets_m: Rows = []
     samples: list[SampleProfile] = []
     arcs_s: list[tuple[float, float]] = []
@@ -134,6 +136,7 @@ class SeamRecord(_Entry):
         """Note what the laser found, with four sample profiles along it."""
         self.corrected_m, self.normals = rows(correction.seam.points), rows(correction.seam.normals)
         self.measured, self.offsets_m = correction.measured.tolist(), rows(correction.offsets)
+        self.tacks_m = rows(correction.tacks)
         spread = np.linspace(0, len(correction.measurements), 9, dtype=int)[1::2]
         self.samples = [SampleProfile.of(correction.measurements[index]) for index in spread]
         self.status = "scanned"

@@ -1,12 +1,13 @@
 """The work on one approved seam: scan, weld, inspect."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import chain, compress, pairwise
 
 import numpy as np
+from scipy.spatial import cKDTree
 
-from weld_cell.approval import within_trims
+from weld_cell.approval import Offer, within_trims
 from weld_cell.arm import Arm
 from weld_cell.guard import Halt
 from weld_cell.journal import Journal
@@ -23,9 +24,12 @@ from weld_inspection.bead_scan import inspect_bead
 from weld_planning.course import split_at_corners
 from weld_planning.motion import Rehearsal
 from weld_planning.passes import Pass
-from weld_tracking.measuring import Measurement, measure
+from weld_planning.planner import Unreachable
+from weld_tracking.measuring import Measurement, Sighting, measure
+from weld_tracking.rescan import better_path
 
 DRY_RUN_LIFT_M = 0.01
+_MAX_RESCANS = 2
 _WELDED_M = 0.0015
 _TAPER_M = 0.002  # at each end of a bead
 _SOME_RETURNS = 50
@@ -57,9 +61,21 @@ class SeamWork:
 
     def run(self) -> None:
         """Do what is left to do. Raises `Refusal` with the cause if that cannot be."""
-        windows = self._scan()
-        resuming = self.entry.status == "struck"
-        seam, seen = self._find_remainder(windows) if resuming else self._correct(windows)
+        work, windows, entry = self, self._scan(), self.entry
+        if entry.status == "struck":
+            seam, seen = self._find_remainder(windows)
+        else:
+            entry.scans_s, entry.rescans_s = [*chain(*windows)], []
+            for _ in range(_MAX_RESCANS):
+                if (better := work._better_plan(windows)) is None:
+                    break
+                work = replace(self, plan=better)
+                windows = work._scan()
+                entry.rescans_s += chain(*windows)
+            seam, seen = work._correct(windows)
+        work._finish(seam, seen, windows)
+
+    def _finish(self, seam: Seam, seen: list[Measurement], windows: list[list[Window]]) -> None:
         if not self.arm.motion.cell.settings.welding:
             for each in self._weld(
                 replace(seam, points=seam.points + DRY_RUN_LIFT_M * seam.normals)
@@ -80,9 +96,37 @@ class SeamWork:
             _check_alive(self.arm.devices.tracker.profiles(window))
         return windows
 
+    def _sightings(self, windows: Iterable[Window]) -> list[Sighting]:
+        devices = self.arm.devices
+        profiles = [profile for window in windows for profile in devices.tracker.profiles(window)]
+        return measure(profiles, devices.joint_log, self.arm.motion.cell)
+
+    def _better_plan(self, windows: list[list[Window]]) -> Rehearsal | None:
+        """New scans, if the joint left the laser's window or ran on past the ends of these."""
+        entry, motion, settings = self.entry, self.arm.motion, self.arm.motion.cell.settings
+        legs, sightings = split_at_corners(self.plan.seam), [*map(self._sightings, windows)]
+        if (path := better_path(legs, sightings, settings.laser, entry.trimmed)) is None:
+            return None
+        try:
+            plan = motion.rehearse(
+                path, settings.procedure.speed_mm_s / 1000, as_given=any(entry.trimmed)
+            )
+        except Unreachable as failure:
+            self.journal.note(f"seam {self.number} cannot be scanned again: {failure}")
+            return None
+        self.journal.note(f"scanning seam {self.number} again, along the joint")
+        strays = cKDTree(entry.camera_m).query(path.points)[0].max()
+        if strays > settings.laser.overrun_mm / 1000:
+            offer = Offer(
+                {self.number: plan.seam}, {self.number: entry.procedure}, settings.welding
+            )
+            if self.arm.devices.operator.review(offer) != offer.fingerprint:
+                raise Refusal("the joint goes on past what was approved, and the rest was not")
+            self.journal.note(f"approved {offer.fingerprint}")
+        return plan
+
     def _correct(self, windows: list[list[Window]]) -> tuple[Seam, list[Measurement]]:
         entry, cell, legs = self.entry, self.arm.motion.cell, split_at_corners(self.plan.seam)
-        entry.scans_s = [window for leg in windows for window in leg]
         correction = self.arm.devices.tracker.correct(legs, windows, entry.procedure)
         entry.set_correction(correction)
         kind, length = correction.seam.kind, correction.seam.length
@@ -92,9 +136,8 @@ class SeamWork:
         return within_trims(entry, correction.seam), correction.measurements
 
     def _find_remainder(self, windows: list[list[Window]]) -> tuple[Seam, list[Measurement]]:
-        devices, cell = self.arm.devices, self.arm.motion.cell
-        profiles = [p for leg in windows for each in leg for p in devices.tracker.profiles(each)]
-        seam, seen = remainder(self.entry, measure(profiles, devices.joint_log, cell))
+        found = [each for each in self._sightings(chain(*windows)) if isinstance(each, Measurement)]
+        seam, seen = remainder(self.entry, found)
         seam = within_trims(self.entry, seam)
         self.journal.note(f"scanned seam {self.number} again: {1000 * seam.length:.0f} mm to go")
         return seam, seen

@@ -22,7 +22,7 @@ from weld_core.trajectory import Window
 from weld_sim.gocator import LEAST_LATENCY_S
 from weld_sim.world import World
 from weld_tracking.correction import Correction, correct
-from weld_tracking.measuring import Measurement, measure
+from weld_tracking.measuring import Sighting, measure
 from weld_tracking.sensor_clock import SensorClock
 
 LOOPBACK = "127.0.0.1"
@@ -112,21 +112,20 @@ class SimTracker:
             ]
         return self.passes[window]
 
-    def _measure(self, window: Window) -> list[Measurement]:
+    def _measure(self, window: Window) -> list[Sighting]:
         return measure(self.profiles(window), self.world.controller.joint_log, self.cell)
 
     def correct(self, legs: list[Seam], windows: list[list[Window]], procedure: str) -> Correction:
         """The corrected seam."""
         found = [[each for window in leg for each in self._measure(window)] for leg in windows]
-        correction = correct(legs, found, self.cell.settings.procedures[procedure])
+        settings = self.cell.settings
+        correction = correct(legs, found, settings.procedures[procedure], settings.laser)
         self.corrections[self.world.clock.now()] = correction
         if self.correcting:
             return correction
         seam = Seam.through(legs)
-        count = len(seam.points)
-        return Correction(
-            seam, np.zeros(count, bool), np.zeros((count, 2)), correction.measurements
-        )
+        nowhere, offsets = np.zeros(len(seam.points), bool), np.zeros((len(seam.points), 2))
+        return Correction(seam, nowhere, nowhere, offsets, correction.measurements)
 
 
 class TrustingOperator:

@@ -19,7 +19,7 @@ from weld_tracking.correction import Correction
 
 _SEAM = ("x", "y", "z", "normal_x", "normal_y", "normal_z", "kind")
 _SCANNED = (*_SEAM, "leg", "start", "stop", "procedure")
-_CORRECTED = (*_SEAM, "offset_left", "offset_up", "measured", "age")
+_CORRECTED = (*_SEAM, "offset_left", "offset_up", "measured", "tacked", "age")
 
 
 def _rows(seam: Seam, *more: Array | float) -> Array:
@@ -67,13 +67,13 @@ def corrected_cloud(stamp: float, correction: Correction) -> Any:
     used, seam = correction.measurements, correction.seam
     _, nearest = cKDTree([each.center for each in used]).query(seam.points)
     ages = stamp - np.array([each.profile.stamp for each in used])[nearest]
-    rows = _rows(seam, *correction.offsets.T, correction.measured, ages)
+    rows = _rows(seam, *correction.offsets.T, correction.measured, correction.tacked, ages)
     return point_cloud(stamp, BASE_FRAME, _CORRECTED, rows)
 
 
 def correction_from(cloud: Any) -> tuple[Correction, Array]:
     """A `corrected_cloud`: the correction without its measurements, and their profiles' stamps."""
     table = _table(cloud, _CORRECTED)
-    return Correction(_seam(table), table[:, 9] > 0, table[:, 7:9], []), stamp_of(cloud) - table[
-        :, 10
-    ]
+    measured, tacked = table[:, 9:11].T > 0
+    correction = Correction(_seam(table), measured, tacked, table[:, 7:9], [])
+    return correction, stamp_of(cloud) - table[:, 11]

@@ -54,3 +54,8 @@ def straight_faces(profile: Profile) -> Array:
     ends = np.full((MAX_FACES, 2), np.nan, complex)
     read_profile(*_samples(profile), AUTO, ends)
     return ends[np.isfinite(ends[:, 0])]
+
+
+def warm_up() -> None:
+    """Load the library now. The first time after an install, compiling it takes some seconds."""
+    fit_joint(Profile(0.0, np.zeros(1), np.zeros(1)))

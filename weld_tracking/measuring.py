@@ -15,17 +15,23 @@ from weld_tracking.joint import Joint
 
 
 @dataclass(frozen=True)
-class Measurement:
-    """A profile and the joint in it, with the joint's centre and the laser's x in ``base_link``."""
+class Sighting:
+    """A profile, and where the laser was for it."""
 
     profile: Profile
+    base_from_laser: Array
+
+
+@dataclass(frozen=True)
+class Measurement(Sighting):
+    """A sighting that shows a joint, with that joint's centre in ``base_link``."""
+
     joint: Joint
     center: Array
-    line: Array
 
 
-def measure(profiles: Sequence[Profile], joint_log: JointSource, cell: Cell) -> list[Measurement]:
-    """Measure each profile that shows a joint and whose pose is known.
+def measure(profiles: Sequence[Profile], joint_log: JointSource, cell: Cell) -> list[Sighting]:
+    """Each profile whose pose is known, as a `Measurement` if it shows a joint.
 
     Args:
         profiles: Stamped on the cell's clock.
@@ -39,11 +45,13 @@ def measure(profiles: Sequence[Profile], joint_log: JointSource, cell: Cell) -> 
     return list(measure_at(profiles, robot.base_from("laser", positions_at(joint_log, times))))
 
 
-def measure_at(profiles: Sequence[Profile], poses: Array) -> Iterator[Measurement]:
+def measure_at(profiles: Sequence[Profile], poses: Array) -> Iterator[Sighting]:
     """As `measure`, given each profile's ``base_from_laser``; NaN where that is unknown."""
     for profile, base_from_laser in zip(profiles, poses, strict=True):
-        if np.isfinite(base_from_laser).all() and isinstance(joint := fit_joint(profile), Joint):
-            center = np.array([joint.center.real, 0, joint.center.imag])
-            yield Measurement(
-                profile, joint, apply(base_from_laser, center), base_from_laser[:3, 0]
-            )
+        if not np.isfinite(base_from_laser).all():
+            continue
+        if isinstance(joint := fit_joint(profile), Joint):
+            center = apply(base_from_laser, np.array([joint.center.real, 0, joint.center.imag]))
+            yield Measurement(profile, base_from_laser, joint, center)
+        else:
+            yield Sighting(profile, base_from_laser)

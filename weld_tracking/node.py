@@ -16,9 +16,9 @@ from weld_core.state import JobState
 from weld_core.trajectory import Window
 from weld_tracking.clouds import corrected_cloud, scans_from
 from weld_tracking.correction import Correction, correct
-from weld_tracking.fitting import fit_joint
+from weld_tracking.fitting import fit_joint, warm_up
 from weld_tracking.joint import Joint
-from weld_tracking.measuring import Measurement, measure
+from weld_tracking.measuring import Sighting, measure
 from weld_tracking.profile_log import ProfileLog
 
 _OFFSET_PERIOD_S = 0.03
@@ -47,8 +47,7 @@ class Tracking:
 
     def run(self) -> None:
         """Answer each request, and between them follow the joint in the newest profile."""
-        x = np.linspace(-0.01, 0.01, 100)
-        fit_joint(Profile(0.0, x, np.abs(x)))  # compiling would hold up the first profiles
+        warm_up()  # or it would hold up the first profiles
         self._node.subscribe(topics.PROFILES, self._take_profile, vital=True)
         self._node.subscribe(topics.STATE, self._take_state)
         self._node.subscribe(topics.SCANNED, self._requests.put)
@@ -85,9 +84,10 @@ class Tracking:
             raise Refusal("the tracking node and the job do not have the same cell file")
         legs, windows, number = scans_from(request)
         found = [[each for window in leg for each in self._measure(window)] for leg in windows]
-        return correct(legs, found, [*self._cell.settings.procedures.values()][number])
+        settings = self._cell.settings
+        return correct(legs, found, [*settings.procedures.values()][number], settings.laser)
 
-    def _measure(self, window: Window) -> list[Measurement]:
+    def _measure(self, window: Window) -> list[Sighting]:
         return measure(profiles_of_pass(self._log, window), self._joints.joint_log, self._cell)
 
 

@@ -15,7 +15,7 @@ from weld_core.curves import arclength, interpolate, stations, tangents
 from weld_core.decoding import profile_from_cloud, stamp_of
 from weld_core.geometry import Array, apply, unit
 from weld_core.seam import Seam
-from weld_tracking.measuring import Measurement, measure_at
+from weld_tracking.measuring import Sighting, measure_at
 
 _STEP_M = 0.0005
 _STATION_M = 0.002
@@ -110,7 +110,7 @@ class RecordedLaser:
     track: Track
     delay: float
 
-    def measure(self, scan: Pass) -> list[Measurement]:
+    def measure(self, scan: Pass) -> list[Sighting]:
         """The joint in a pass's profiles, of which a fast sensor's are thinned."""
         times = [sample.stamp + self.delay for sample in scan]
         travel = arclength(np.array([sample.pose[:3, 3] for sample in scan]))

@@ -169,7 +169,9 @@ class Replay:
         measured = [[each for scan in leg for each in laser.measure(scan)] for leg in scans]
         settings = self.cell.settings
         entry.procedure = choose_procedure(settings, entry.kind)
-        correction = correct(found.legs, measured, settings.procedures[entry.procedure])
+        correction = correct(
+            found.legs, measured, settings.procedures[entry.procedure], settings.laser
+        )
         entry.set_correction(correction)
         size = f"{correction.seam.kind}, {1000 * correction.seam.length:.0f} mm"
         self._note(entry.scans_s[-1][1], f"scanned seam {number}: {size}")

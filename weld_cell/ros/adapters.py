@@ -20,7 +20,7 @@ from weld_core.seam import Seam
 from weld_core.trajectory import Goal, JointSource, Trajectory, Window
 from weld_tracking.clouds import correction_from, scanned_cloud
 from weld_tracking.correction import Correction
-from weld_tracking.measuring import measure
+from weld_tracking.measuring import Measurement, measure
 from weld_tracking.node import profiles_of_pass
 from weld_tracking.profile_log import ProfileLog
 
@@ -73,7 +73,8 @@ class RosTracker:
         for window in (window for leg in windows for window in leg):
             profiles = self.profiles(window)
             chosen = [p for p in profiles if np.abs(stamps - p.stamp).min() < _SAME_PROFILE_S]
-            used += measure(chosen, self._joint_log, self._cell)
+            seen = measure(chosen, self._joint_log, self._cell)
+            used += [each for each in seen if isinstance(each, Measurement)]
         if not used:
             raise Refusal(f"the scan's profiles did not come on {topics.SAMPLED.name}")
         return replace(correction, measurements=used)
