@@ -12,12 +12,15 @@ from weld_cell.job import Job
 from weld_cell.journal import Journal
 from weld_cell.record import Listener, Record, Truth, rows
 from weld_cell.sim_devices import SimCamera, SimTracker, TrustingOperator, calibrated, commissioned
+from weld_cell.sim_operator import SimOperator, calibrate
+from weld_core.calibration import CalibrationFile
 from weld_core.cell import Box, Cell, PlannerName
-from weld_core.errors import BadInput
+from weld_core.errors import BadInput, Refusal
 from weld_perception.segmenter import Segmenter
 from weld_planning.backends import make_motions, with_planner
 from weld_sim.parts import PARTS
 from weld_sim.scoring import score
+from weld_sim.targets import LASER_DELAY_S, hidden_mounts
 from weld_sim.world import World
 
 _FAR_VIEW_DEG = (-8.2, 63.6, 163.6, 4.2, -124.7, 9.8)
@@ -35,6 +38,7 @@ class Scenario:
         fault: ``no_seam``, ``no_depth`` or ``out_of_reach``, each of which the job must refuse.
         planner: The planning back end.
         welding: False for a dry run.
+        calibrating: Whether the tool is off its drawing, so that it must be calibrated first.
     """
 
     part: str = "straight_butt"
@@ -44,6 +48,7 @@ class Scenario:
     fault: str | None = None
     planner: PlannerName = "embedded"
     welding: bool = True
+    calibrating: bool = False
 
     def __post_init__(self) -> None:
         if self.part not in PARTS:
@@ -68,12 +73,36 @@ def _looking_out_of_reach(cell: Cell) -> Cell:
     return replace(cell, settings=cell.settings.model_copy(update=changes))
 
 
+def _calibrated_by_operator(
+    scenario: Scenario, drawn: Cell, part: str | None, listener: Listener
+) -> tuple[World, Cell]:
+    """A world whose mounts and delay are hidden, and the cell that calibrating it gives."""
+    rng = np.random.default_rng([scenario.seed, [*PARTS].index(scenario.part)])
+    true = replace(drawn, robot=hidden_mounts(rng, drawn.robot))
+    practice, world = (
+        World(
+            true, part, scenario.seed, ideal_arm=scenario.arm == "ideal", laser_delay=LASER_DELAY_S
+        )
+        for _ in range(2)
+    )
+    try:
+        found = calibrate(SimOperator(practice, drawn, rng), drawn)
+        listener(f"calibrated; the check misses by {found.steps['check']['miss_mm']:.2f} mm")
+    except Refusal as refusal:  # the job then refuses too
+        found = CalibrationFile(format=1)
+        listener(f"not calibrated: {refusal}")
+    return world, Cell.from_settings(
+        drawn.settings.model_copy(update={"calibration": found.usable})
+    )
+
+
 def _truth(scenario: Scenario, world: World, cell: Cell, record: Record) -> Truth:
     scans = [(np.array(seam.camera_m), *window) for seam in record.seams for window in seam.scans_s]
     result = score(world, cell.robot, scans)
     return Truth(
         title=f"{scenario.fault or scenario.part}, seed {scenario.seed}, {scenario.arm} arm"
-        + ", correction off" * (not scenario.correcting),
+        + ", correction off" * (not scenario.correcting)
+        + ", calibrated" * scenario.calibrating,
         seam_m=[] if world.part is None else rows(world.part.seam),
         tip_m=rows(result.tips[::3]),
         **result.figures,
@@ -90,6 +119,8 @@ def simulate(
         cell = _looking_out_of_reach(cell)
     part = None if scenario.fault == "no_seam" else scenario.part
     world = World(cell, part, scenario.seed, ideal_arm=scenario.arm == "ideal")
+    if scenario.calibrating:
+        world, cell = _calibrated_by_operator(scenario, cell, part, listener)
     camera = SimCamera(world, segmenter, blind=scenario.fault == "no_depth")
     tracker = SimTracker(world, cell, scenario.correcting)
     guard = Guard(cell, world.controller, world.clock)

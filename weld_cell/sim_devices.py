@@ -7,11 +7,11 @@ from socket import create_server
 
 import numpy as np
 import yaml
-from scipy.spatial.transform import Rotation
 
 from weld_cell.approval import Offer
+from weld_core.calibration import Calibration, Mount
 from weld_core.camera import Frame
-from weld_core.cell import ArcWiring, Calibration, Cell, Mount
+from weld_core.cell import ArcWiring, Cell
 from weld_core.files import write_atomically
 from weld_core.geometry import Array
 from weld_core.mask import SeamMask
@@ -38,14 +38,10 @@ _WIRING = ArcWiring(
 
 def calibrated(cell: Cell) -> Cell:
     """The cell with a perfect calibration, since the simulator builds the tool as it is drawn."""
-
-    def mount(name: str) -> Mount:
-        transform = cell.robot.mount("tool0", name)
-        rpy = Rotation.from_matrix(transform[:3, :3]).as_euler("xyz", degrees=True)
-        return Mount(xyz_m=transform[:3, 3].round(9).tolist(), rpy_deg=rpy.round(9).tolist())
-
-    mounts = {name: mount(name) for name in TOOL_FRAMES}
-    calibration = Calibration(**mounts, laser_delay_ms=1000 * LEAST_LATENCY_S)
+    mounts = {name: cell.robot.mount("tool0", name) for name in TOOL_FRAMES}
+    mounts["tcp"] = mounts["tcp"] @ np.linalg.inv(cell.stick_out)
+    measured = {name: Mount.of(mount) for name, mount in mounts.items()}
+    calibration = Calibration(**measured, laser_delay_ms=1000 * LEAST_LATENCY_S)
     return replace(cell, settings=cell.settings.model_copy(update={"calibration": calibration}))
 
 

@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Annotated, Literal, Self
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, model_validator
+from pydantic import Field, PositiveFloat, model_validator
 
+from weld_core.calibration import Calibration, CalibrationFile, Section, Triple
 from weld_core.errors import BadInput
 from weld_core.files import read_yaml
 from weld_core.geometry import Array, pose
@@ -18,15 +19,10 @@ from weld_core.urdf import SHIPPED_SRDF, SHIPPED_URDF, read_robot
 DEFAULT_CELL = Path(__file__).parent / "data" / "cell.yaml"
 WELD_SPEED_MM_S = (0.5, 50.0)
 
-Triple = tuple[float, float, float]
 PlannerName = Literal["moveit", "embedded"]
 
 
-class _Section(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
-
-
-class RobotSettings(_Section):
+class RobotSettings(Section):
     """The arm and its controller."""
 
     arm: str
@@ -37,23 +33,7 @@ class RobotSettings(_Section):
     transit_speed_mm_s: Annotated[float, Field(gt=0, le=1000)]
 
 
-class Mount(_Section):
-    """A frame's pose in ``tool0``."""
-
-    xyz_m: Triple
-    rpy_deg: Triple
-
-
-class Calibration(_Section):
-    """What was measured on this cell."""
-
-    tcp: Mount
-    laser: Mount
-    camera: Mount
-    laser_delay_ms: Annotated[float, Field(ge=0, le=1000)]
-
-
-class CameraSettings(_Section):
+class CameraSettings(Section):
     """Where depth can be trusted, the shortest seam that is believed, and a part's leeway."""
 
     min_range_m: PositiveFloat
@@ -62,7 +42,7 @@ class CameraSettings(_Section):
     max_shift_mm: Annotated[float, Field(ge=0.3, le=5)]
 
 
-class LaserSettings(_Section):
+class LaserSettings(Section):
     """The laser's window, and how seams are scanned."""
 
     width_mm: PositiveFloat
@@ -71,7 +51,7 @@ class LaserSettings(_Section):
     overrun_mm: Annotated[float, Field(ge=5, le=50)]
 
 
-class GocatorLink(_Section):
+class GocatorLink(Section):
     """Where the laser listens. Ports that are null are the protocol's usual ones."""
 
     host: Annotated[str, Field(min_length=1)]
@@ -84,7 +64,7 @@ _Output = Annotated[int, Field(ge=10010, lt=30000)]
 _Input = Annotated[int, Field(ge=10, lt=100000)]
 
 
-class ArcWiring(_Section):
+class ArcWiring(Section):
     """The controller's I/O addresses that are wired to the power source."""
 
     output: _Output
@@ -102,7 +82,7 @@ class ArcWiring(_Section):
         return self
 
 
-class Box(_Section):
+class Box(Section):
     """An obstacle with its sides along the axes of ``base_link``."""
 
     min_m: Triple
@@ -120,7 +100,7 @@ class Box(_Section):
         return np.array(self.min_m), np.array(self.max_m)
 
 
-class Procedure(_Section):
+class Procedure(Section):
     """How seams are welded, and which may be."""
 
     joints: Annotated[tuple[str, ...], Field(min_length=1)]
@@ -152,12 +132,9 @@ ProcedureName = Annotated[str, Field(pattern=r"^[A-Za-z](_?[A-Za-z0-9])*$")]
 """It becomes part of a ROS name."""
 
 
-class Settings(_Section):
-    """The content of a cell file."""
-
+class _Entries(Section):
     format: Literal[1]
     robot: RobotSettings
-    calibration: Calibration | None
     camera: CameraSettings
     laser: LaserSettings
     gocator: GocatorLink | None
@@ -184,17 +161,44 @@ class Settings(_Section):
         return next(iter(self.procedures.values()))
 
 
+class Settings(_Entries):
+    """A cell's settings, with the values of the calibration that is in force."""
+
+    calibration: Calibration | None
+
+
+class CellFile(_Entries):
+    """The content of a cell file, which may name where its calibration is kept."""
+
+    calibration: Calibration | Path | None
+
+    def with_calibration(self, calibration: Calibration | None) -> Settings:
+        """These settings with a calibration's values."""
+        return Settings.model_validate(dict(self) | {"calibration": calibration})
+
+
 @dataclass(frozen=True)
 class Cell:
-    """A cell's settings, and its robot with any calibration applied."""
+    """A cell.
+
+    Attributes:
+        settings: From its file.
+        robot: With any calibration applied, and with the procedure's stick-out.
+        stick_out: That robot's ``tcp``, in the ``tcp`` of the URDF and of the calibration.
+    """
 
     settings: Settings
     robot: Robot
+    stick_out: Array
 
     @classmethod
     def load(cls, path: Path = DEFAULT_CELL) -> "Cell":
         """Read and check a cell file."""
-        return cls.from_settings(read_yaml(path, Settings), path.parent)
+        file = read_yaml(path, CellFile)
+        calibration = file.calibration
+        if isinstance(calibration, Path):
+            calibration = CalibrationFile.load(path.parent / calibration).usable
+        return cls.from_settings(file.with_calibration(calibration), path.parent)
 
     @classmethod
     def from_settings(cls, settings: Settings, folder: Path = Path()) -> "Cell":
@@ -202,16 +206,15 @@ class Cell:
         urdf, srdf = settings.robot.urdf or SHIPPED_URDF, settings.robot.srdf or SHIPPED_SRDF
         robot = read_robot(folder / urdf, folder / srdf, settings.robot.arm)
         if settings.calibration is not None:
-            mounts = {name: getattr(settings.calibration, name) for name in TOOL_FRAMES}
-            robot = robot.with_mounts(
-                {name: pose(m.xyz_m, np.radians(m.rpy_deg)) for name, m in mounts.items()}
-            )
+            mounts = {name: getattr(settings.calibration, name).transform for name in TOOL_FRAMES}
+            robot = robot.with_mounts(mounts)
+        drawn_tip = robot.mount("tool0", "tcp")
         robot = robot.with_stick_out(settings.procedure.stick_out_mm / 1000)
         lower, upper, _ = np.degrees(robot.limits)
         for view in map(np.array, settings.views_deg):
             if view.shape != lower.shape or (view < lower).any() or (view > upper).any():
                 raise BadInput(f"views_deg must lie between {lower.round()} and {upper.round()}")
-        return cls(settings, robot)
+        return cls(settings, robot, np.linalg.solve(drawn_tip, robot.mount("tool0", "tcp")))
 
     def using(self, procedure: str) -> "Cell":
         """The cell with this procedure alone, and its wire tip at that one's stick-out."""
@@ -219,7 +222,9 @@ class Cell:
             known = ", ".join(self.settings.procedures)
             raise BadInput(f"the cell file has no procedure {procedure!r}; it has {known}")
         settings = self.settings.model_copy(update={"procedures": {procedure: chosen}})
-        return Cell(settings, self.robot.with_stick_out(chosen.stick_out_mm / 1000))
+        longer = (chosen.stick_out_mm - self.settings.procedure.stick_out_mm) / 1000
+        robot = self.robot.with_stick_out(chosen.stick_out_mm / 1000)
+        return Cell(settings, robot, self.stick_out @ pose((0, 0, longer)))
 
     @property
     def fingerprint(self) -> str:

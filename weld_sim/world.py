@@ -29,6 +29,7 @@ class World:
         part: One of `PARTS`, or None for a plain plate with no seam.
         seed: Picks the part's size, pose and faults, the look, and the devices' errors.
         ideal_arm: Leave out the arm's hidden errors.
+        laser_delay: The least time that a profile takes to arrive.
         clock: By default, simulated time.
         ranges: Those from which the part is drawn.
     """
@@ -40,6 +41,7 @@ class World:
         seed: int,
         *,
         ideal_arm: bool = False,
+        laser_delay: float = LEAST_LATENCY_S,
         clock: Clock | None = None,
         ranges: Ranges = CELL,
     ) -> None:
@@ -51,14 +53,18 @@ class World:
         self._spot = eye + gaze * (cell.settings.table.max_m[2] - eye[2]) / gaze[2]
 
         self.part = None if part is None else make_part(part, layout, self._spot, ranges)
-        self.scene = make_scene(layout, self.part, cell.settings.table.corners, self._spot)
-        self._welded = {0: self.scene}
+        self.lay(make_scene(layout, self.part, cell.settings.table.corners, self._spot))
         self._look = make_look(layout, self.part, self._spot, eye)
         self._laser = Gocator.draw(layout, cell.settings.laser)
         self.profile_period = 1000 * SPACING_M / cell.settings.laser.scan_speed_mm_s
         self.clock = clock or SimClock()
+        self._laser_delay = laser_delay
         true_arm = Arm(cell.robot) if ideal_arm else real_arm(arm, cell.robot, cell.home)
         self.controller = SimController(controller, self.clock, true_arm, cell.home)
+
+    def lay(self, scene: Scene) -> None:
+        """Put something else in front of the sensors."""
+        self.scene, self._welded = scene, {0: scene}
 
     def frame(self) -> Frame:
         """Wait for the camera's next frame."""
@@ -90,7 +96,7 @@ class World:
         profiles = [
             self._laser.measure(rng, t, scene, p) for t, p in zip(times, poses, strict=True)
         ]
-        return profiles, times + LEAST_LATENCY_S + rng.exponential(0.003, len(times))
+        return profiles, times + self._laser_delay + rng.exponential(0.003, len(times))
 
     def arcs(self) -> list[tuple[float, float]]:
         """Ground truth: when the arc burned while the arm moved."""

@@ -1,6 +1,8 @@
 """``weld demo``, and ``weld evaluate campaign`` and ``faults``."""
 
+import sys
 from argparse import Namespace
+from subprocess import Popen
 
 from weld_cell.bag import write_bag
 from weld_cell.campaign import combine, run_campaign
@@ -25,10 +27,21 @@ def demo(args: Namespace, output: Output) -> None:
         args.fault,
         args.planner,
         not args.dry_run,
+        args.calibrate,
     )
     segmenter = Segmenter(args.model)
     folder = job_folder(args.out, f"{args.part}-{args.seed}")
-    run = simulate(scenario, segmenter, folder, output.status)
+    # On a first run, the joint library compiles on another core while the camera is at work.
+    with Popen(
+        [sys.executable, "-c", "from weld_tracking import fitting; fitting.warm_up()"]
+    ) as numba:
+
+        def listen(event: str) -> None:
+            output.status(event)
+            if event.startswith("approved"):
+                numba.wait()
+
+        run = simulate(scenario, segmenter, folder, listen)
     files = {"report": str(write_report(folder)), "bag": str(write_bag(run, folder))}
     output.result(summary(scenario, run.record) | files)
     if run.record.status != "done":
@@ -38,7 +51,11 @@ def demo(args: Namespace, output: Output) -> None:
 def campaign(args: Namespace, output: Output) -> None:
     """Print each job, and then the figures for each part and for all."""
     seeds = range(args.first_seed, args.first_seed + args.seeds)
-    scenarios = [Scenario(p, s, args.arm, not args.no_correction) for p in PARTS for s in seeds]
+    scenarios = [
+        Scenario(p, s, args.arm, not args.no_correction, calibrating=args.calibrate)
+        for p in PARTS
+        for s in seeds
+    ]
     jobs = []
     for job in output.progress(run_campaign(scenarios, args.model), len(scenarios), "Welding"):
         jobs.append(job)

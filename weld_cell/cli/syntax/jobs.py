@@ -12,6 +12,7 @@ _PLANNERS = ("moveit", "embedded")
 def _simulation_options(add: AddOption) -> None:
     add("--arm", choices=("real", "ideal"), default="real", help="ideal has no hidden errors")
     add("--no-correction", action="store_true", help="weld on the camera's path, to compare")
+    add("--calibrate", action="store_true", help="hide the tool's mounts, and measure them first")
     model_option(add)
 
 

@@ -1,5 +1,6 @@
-"""Commands that read laser profiles."""
+"""Commands that read laser profiles, and those that calibrate the tool."""
 
+from argparse import ArgumentTypeError
 from pathlib import Path
 
 from weld_cell.cli.syntax.common import Commands, at_least, scale
@@ -23,3 +24,32 @@ def declare(commands: Commands) -> None:
 
     add = commands.add("bench track", "joints.bench", "time the fit, beside scikit-image's RANSAC")
     add("--count", type=at_least(6), default=3000, metavar="N", help="profiles (default: 3000)")
+    _calibration(commands)
+
+
+def _calibration(commands: Commands) -> None:
+    steps = {
+        "camera": ("the camera's mount, from a ChArUco board", ("color", "info")),
+        "laser": ("the laser's mount, from a flat block", ("profile",)),
+        "tip": ("the wire's tip, from touches of one point", ()),
+        "delay": ("how late the laser's stamps are", ("profile",)),
+        "check": ("the wire against the laser, on a block's corner", ("profile",)),
+    }
+    adders = {"board": commands.add("calibrate board", "calibrate.board", "make a board to print")}
+    for step, (about, streams) in steps.items():
+        adders[step] = add = commands.add(f"calibrate {step}", f"calibrate.{step}", about)
+        add("cell", type=Path, metavar="CELL.yaml")
+        add("--bag", type=Path, metavar="BAG", help="a recorded session (default: the live topics)")
+        for stream in ("joint", *streams):
+            add(f"--{stream}-topic", metavar="TOPIC", help="if it is not the usual one")
+    adders["board"]("file", type=Path, metavar="FILE", help="a new .pdf or .png")
+    for step in ("board", "camera"):
+        adders[step]("--square-mm", type=_length, default=50.0, metavar="MM", help="default: 50")
+    adders["check"]("--max-miss-mm", type=_length, default=1.0, metavar="MM", help="default: 1")
+    adders["check"]("--apply", action="store_true", help="move the tip by a miss of up to 3 mm")
+
+
+def _length(text: str) -> float:
+    if not scale(text) > 0:
+        raise ArgumentTypeError(f"a length cannot be {text}")
+    return float(text)

@@ -1,0 +1,1 @@
+"""Measuring the tool. The operator moves the arm; nothing here commands it."""
