@@ -27,7 +27,10 @@ def marker(
     rgb: tuple[float, ...],
     **more: Any,
 ) -> Any:
-    """A ``visualization_msgs/Marker`` in ``base_link``, with any other fields as given."""
+    """A ``visualization_msgs/Marker`` in ``base_link``, with any other fields as given.
+
+    A fourth value in ``rgb`` is the opacity.
+    """
     make, head = message, header(0, BASE_FRAME)
     nothing = np.empty(0, np.uint8)
     fields = {
@@ -38,7 +41,7 @@ def marker(
         "action": 0,
         "pose": poses(np.eye(4)[None])[0],
         "scale": make("geometry_msgs/Vector3", *size),
-        "color": make("std_msgs/ColorRGBA", *rgb, 1),
+        "color": make("std_msgs/ColorRGBA", *(*rgb, 1)[:4]),
         "lifetime": make("builtin_interfaces/Duration", 0, 0),
         "texture": make("sensor_msgs/CompressedImage", head, "", nothing),
         "mesh_file": make("visualization_msgs/MeshFile", "", nothing),

@@ -18,7 +18,7 @@ from weld_sim.scoring import score
 from weld_sim.world import World
 
 _LINGER_S = 1.0  # for the guard and the driver to switch arc and laser off
-_STEEL = (0.85, 0.88, 0.95)
+_STEEL = (0.85, 0.88, 0.95, 0.6)  # the arm's error can put a path inside it
 
 
 def _show(node: Node, world: World) -> None:
