@@ -110,10 +110,25 @@ def test_a_hidden_slow_down_is_caught(world, cell, stroke, rate):
     assert world.controller.arcs[-1][1] < FAULT_AT + 0.2
 
 
+def test_joint_states_that_freeze_before_the_start_are_not_taken_for_lag(world, cell, stroke):
+    guard = Guard(cell, world.controller, world.clock)
+    _, arrived = guard.run(replace(stroke, times=np.array([0.0, 1.0])))
+    guard = replace(
+        guard_with(world, cell, lambda f: replace(f, positions=stroke.positions[1]), arrived),
+        lag=guard.lag,
+    )
+    with pytest.raises(GuardStop, match="slow to start"):
+        guard.run(stroke.reversed(), "general")
+    ((lit, out),) = world.controller.arcs
+    assert out - lit < 0.3
+
+
 @pytest.mark.parametrize("lag", [0.05, 0.25])
 def test_a_steady_lag_is_no_wrong_speed(world, cell, stroke, lag):
     world.controller.lag = lag
-    _, stop = Guard(cell, world.controller, world.clock).run(stroke, "general")
+    guard = Guard(cell, world.controller, world.clock)
+    guard.run(replace(stroke, times=np.array([0.0, 1.0])))
+    _, stop = guard.run(stroke.reversed(), "general")
     assert world.controller.arcs[-1][1] > stop + lag
 
 

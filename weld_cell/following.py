@@ -14,6 +14,7 @@ MAX_LEAD_S = 0.1
 SPEED_WINDOW_S = 0.12
 SPEED_TOLERANCE = 0.15
 _SLACK_M = 0.00005
+_START_S = 0.5
 _PERIOD_S = 0.005
 
 
@@ -54,6 +55,13 @@ class TipPath:
         )
         misses = np.linalg.norm(self.tips[first : last + 1] - tip, axis=1)
         return Fix(elapsed, tip, (first + int(misses.argmin())) * _PERIOD_S, float(misses.min()))
+
+    def late_start(self, fix: Fix, lag: float) -> bool:
+        """Whether the tip, early in the goal, is further behind than ``lag`` seconds."""
+        due = fix.elapsed - lag
+        if not fix.planned < due < min(_START_S, len(self.tips) * _PERIOD_S):
+            return False
+        return bool(np.linalg.norm(self.tips[int(due / _PERIOD_S)] - fix.tip) > _SLACK_M)
 
     def wrong_speed(self, old: Fix, new: Fix) -> str:
         """How the tip's speed between two fixes departs from the plan's there, if it does.

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Protocol
 
-from weld_cell.following import TipPath
+from weld_cell.following import MAX_LAG_S, TipPath
 from weld_cell.guard_rules import Phase, State, Task, step
 from weld_core.cell import Cell
 from weld_core.clock import Clock
@@ -38,14 +38,18 @@ class GuardStop(Halt):
     """The guard stopped the arm and the arc. Nothing may move until someone has looked."""
 
 
-@dataclass(frozen=True)
+@dataclass
 class Guard:
-    """Runs `step` against a controller. ``veto`` gives any other reason to stop."""
+    """Runs `step` against a controller.
+
+    ``veto`` gives any other reason to stop, and ``lag`` is measured halfway through each goal.
+    """
 
     cell: Cell
     controller: Controller
     clock: Clock
     veto: Callable[[], str] = str
+    lag: float = MAX_LAG_S
 
     def run(self, trajectory: Trajectory, procedure: str | None = None) -> Window:
         """Run a trajectory to its end, and say when it ran. However this ends, the arc is off.
@@ -58,7 +62,7 @@ class Guard:
         if procedure is not None and not settings.welding:
             raise GuardStop("the guard refused to strike: the cell file does not enable welding")
         weld = None if procedure is None else settings.procedures[procedure]
-        task = Task(robot, trajectory, weld, TipPath.of(robot, trajectory))
+        task = Task(robot, trajectory, weld, TipPath.of(robot, trajectory), self.lag)
         state = State(task, since=self.clock.now())
         try:
             while state.phase not in (Phase.DONE, Phase.FAULT):
@@ -68,6 +72,9 @@ class Guard:
                     controller.cancel()
                 if commands.send:
                     controller.send(trajectory)
+                for fix in state.trail[-1:]:
+                    if fix.planned < trajectory.duration / 2:
+                        self.lag = max(fix.elapsed - fix.planned, 0)
                 self.clock.sleep(PERIOD_S)
             if weld and commands.outputs.gas:  # after a fault, the pool still has to freeze
                 self.clock.sleep(weld.postflow_s)

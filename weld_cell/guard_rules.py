@@ -20,6 +20,8 @@ SETTLE_TIMEOUT_S = 2.0
 WELD_TOLERANCE_M = 0.001
 MOVE_TOLERANCE_M = 0.005
 PULSE_S = 0.04
+_LAG_MARGIN_S = 0.08
+_TRANSFER_S = 0.001  # for each point of a goal
 _STILL_RAD = START_TOLERANCE_RAD / 2
 
 
@@ -42,12 +44,16 @@ _WITH_ARC = (Phase.IGNITING, Phase.MOVING, Phase.FILLING)
 
 @dataclass(frozen=True)
 class Task:
-    """A trajectory to run: as a weld by a procedure, or with none and the arc off."""
+    """A trajectory to run: as a weld by a procedure, or with none and the arc off.
+
+    ``lag`` is by how many seconds the joint states followed the goal before this one.
+    """
 
     robot: Robot
     trajectory: Trajectory
     procedure: Procedure | None
     path: TipPath
+    lag: float
 
 
 @dataclass(frozen=True)
@@ -146,7 +152,12 @@ def _bad_motion(state: State, feedback: Feedback, now: float) -> str:
     overdue = now - state.sent > task.trajectory.duration + FINISH_TIMEOUT_S
     if overdue and state.phase is Phase.MOVING:
         return "the controller did not finish the goal in time"
-    return task.path.wrong_speed(state.trail[0], state.trail[-1]) if task.procedure else ""
+    if task.procedure is None:
+        return ""
+    patience = task.lag + _LAG_MARGIN_S + _TRANSFER_S * len(task.trajectory.times)
+    if task.path.late_start(state.trail[-1], patience):
+        return "the arm is slow to start under the arc, or its joint states are frozen"
+    return task.path.wrong_speed(state.trail[0], state.trail[-1])
 
 
 def _fault(state: State, feedback: Feedback, now: float) -> str:

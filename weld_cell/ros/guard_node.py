@@ -39,6 +39,7 @@ class GuardNode:
         self._node, self._cell = node, node.cell()
         self._fingerprint = self._cell.fingerprint
         self._controller = MotoRos2(node, self._cell)
+        self._guard = Guard(self._cell, self._controller, node)
         self._orders: SimpleQueue[_Order] = SimpleQueue()
         self._state, self._busy = JobState(cell=""), False
         self._halted: tuple[str, str] | None = None
@@ -99,7 +100,8 @@ class GuardNode:
         if reason := veto():
             raise Refusal(f"the guard refused to move: {reason}")
         self._controller.prepare()
-        Guard(self._cell, self._controller, self._node, veto).run(trajectory, order.procedure)
+        self._guard.veto = veto
+        self._guard.run(trajectory, order.procedure)
 
     def run(self) -> None:
         """Serve goals. Each one, and the process itself, ends with the arc off."""
