@@ -1,6 +1,8 @@
 """The job on short seams, with an operator who edits, parts that move, and interruptions."""
 
+import sys
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -171,6 +173,25 @@ def test_an_interrupted_seam_resumes_with_an_overlap(tmp_path, number, share):
     result = score(world, world.controller.arm.robot, [])
     assert result.coverage > 0.97
     assert result.weld_errors.max() < 0.001
+
+
+def test_a_job_that_dies_in_mid_weld_has_a_report_and_can_be_approved_again(tmp_path, weld):
+    job, world = set_up(tmp_path)
+    feedback, dies_at = world.controller.feedback, timeline(BUTT)[1] + 3
+    world.controller.feedback = lambda: feedback() if world.clock.now() < dies_at else sys.exit()
+    with pytest.raises(SystemExit):
+        job.run()
+    status, (line,), _ = weld("report", tmp_path)
+    assert status == 0
+    assert "butt, struck" in Path(line["report"]).read_text("utf-8")
+
+    world.controller.feedback, world.controller.fault = feedback, ""
+    job = make_job(scene(BUTT), world, tmp_path)
+    job.journal.record = Record.load(tmp_path).model_copy(update={"approval": None})
+    job.devices = replace(job.devices, operator=(operator := Operator({"reverse": {1}})))
+    job.run()
+    assert (job.journal.record.status, len(operator.offers)) == ("done", 2)
+    assert any("partly welded" in event for _, event in job.journal.record.events)
 
 
 def test_a_full_disk_stops_the_job_and_the_record_says_so(tmp_path):

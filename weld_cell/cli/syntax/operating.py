@@ -29,3 +29,6 @@ def declare(commands: Commands) -> None:
     commands.add("pause", "operating.pause", "stop arm and arc")
     commands.add("stop", "operating.stop", "stop arm and arc, and withdraw the approval")
     commands.add("resume", "operating.resume", "go on with the last job, and follow it")
+
+    add = commands.add("report", "report.report", "make a job's report from its record")
+    add("folder", type=Path, metavar="DIR", help="the job's")
