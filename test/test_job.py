@@ -186,6 +186,7 @@ def test_a_job_that_dies_in_mid_weld_has_a_report_and_can_be_approved_again(tmp_
     assert "butt, struck" in Path(line["report"]).read_text("utf-8")
 
     world.controller.feedback, world.controller.fault = feedback, ""
+    world.clock.sleep(1)
     job = make_job(scene(BUTT), world, tmp_path)
     job.journal.record = Record.load(tmp_path).model_copy(update={"approval": None})
     job.devices = replace(job.devices, operator=(operator := Operator({"reverse": {1}})))
