@@ -32,6 +32,7 @@ DRY_RUN_LIFT_M = 0.01
 _MAX_RESCANS = 2
 _WELDED_M = 0.0015
 _TAPER_M = 0.002  # at each end of a bead
+_END_SLACK_M = 0.005
 _SOME_RETURNS = 50
 
 
@@ -133,7 +134,20 @@ class SeamWork:
         self.journal.note(f"scanned seam {self.number}: {kind}, {1000 * length:.0f} mm")
         check_joint(cell, kind)
         check_single_pass(cell, kind, correction.measurements)
+        self._note_shortfall(correction.seam)
         return within_trims(entry, correction.seam), correction.measurements
+
+    def _note_shortfall(self, corrected: Seam) -> None:
+        """The camera's ends may overshoot the joint, so this is for the operator to judge."""
+        approved = self.entry.camera_seam.points
+        along = nearest(corrected.points, approved, extend=not corrected.closed)[0]
+        short = max(-along.min(), along.max() - corrected.length)
+        if short > _END_SLACK_M:
+            self.entry.reason = (
+                f"{1000 * short:.0f} mm at an end of seam {self.number} are left unwelded, "
+                "since the laser saw no open joint there"
+            )
+            self.journal.note(self.entry.reason)
 
     def _find_remainder(self, windows: list[list[Window]]) -> tuple[Seam, list[Measurement]]:
         found = [each for each in self._sightings(chain(*windows)) if isinstance(each, Measurement)]
