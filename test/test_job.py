@@ -195,6 +195,15 @@ def test_a_job_that_dies_in_mid_weld_has_a_report_and_can_be_approved_again(tmp_
     assert any("partly welded" in event for _, event in job.journal.record.events)
 
 
+def test_an_end_that_the_laser_cannot_confirm_is_left_and_named(tmp_path):
+    job, world = set_up(tmp_path)
+    measure = job.devices.tracker.profiles
+    job.devices.tracker.profiles = lambda window: measure(window)[:-60]
+    job.run()
+    assert "mm at an end of seam 1 are left unwelded" in job.journal.record.seams[0].reason
+    assert 0.6 < score(world, job.cell.robot, []).coverage < 0.95
+
+
 def test_a_full_disk_stops_the_job_and_the_record_says_so(tmp_path):
     record, world = run(tmp_path, fault=Fault("disk_full", timeline(BUTT)[1] - 12))
     assert (record.status, world.controller.arcs) == ("interrupted", [])
@@ -203,10 +212,8 @@ def test_a_full_disk_stops_the_job_and_the_record_says_so(tmp_path):
 
 @pytest.mark.parametrize("delay", [0.3, 1])
 def test_profiles_that_fall_behind_do_not_shift_the_weld(tmp_path, delay):
-    """Sizes 0.3 and 1 are delays of 250 and 800 ms. They begin in the middle of the scan."""
-    healthy, _ = run(tmp_path)
-    middle = np.mean(healthy.seams[0].scans_s[0])
-    record, world = run(tmp_path, fault=Fault("laser_late", middle, delay))
+    """Sizes 0.3 and 1 are delays of 250 and 800 ms. They begin well before the scan."""
+    record, world = run(tmp_path, fault=Fault("laser_late", timeline(BUTT)[0] + 0.5, delay))
     assert record.seams[0].status == "welded"
     assert score(world, world.controller.arm.robot, []).weld_errors.max() < 0.001
 

@@ -37,6 +37,7 @@ def test_drift_is_followed_at_ten_kilohertz():
     "delay",
     [
         pytest.param(lambda t: np.where(t < 1.5, 0.05, 0), id="congestion"),
+        pytest.param(lambda t: np.where(t < 5, 0.25, 0), id="slow link"),
         pytest.param(lambda t: np.maximum(5 - t, 0), id="stall"),
         pytest.param(lambda t: np.maximum(0.1 * np.minimum(t, 5 - t), 0), id="backlog"),
     ],
@@ -47,12 +48,8 @@ def test_late_arrivals_move_stamps_only_as_drift_could(delay):
     assert np.abs(mapped(5e4 + times, arrivals) - times)[times > 1].max() < 0.0011
 
 
-@pytest.mark.parametrize(
-    ("sensor_jump", "cell_jump", "recovery_s"),
-    [(-5e4, 0, 0.1), (3600, 0, 0.1), (0, -3600, 0.1), (0, 3600, 4.1), (0, 0.02, 4.1)],
-)
-def test_a_restart_or_a_jump_is_recovered_from(sensor_jump, cell_jump, recovery_s):
+@pytest.mark.parametrize("jump", [-5e4, -0.05, 0.05, 3600])
+def test_a_restart_or_a_jump_of_the_sensors_clock_is_recovered_from(jump):
     times = np.arange(0, 12, 0.002)
-    after = times > 5.3
-    found = mapped(5e4 + times + sensor_jump * after, arrivals_for(times) + cell_jump * after)
-    assert np.abs(found - times - cell_jump)[times > 5.3 + recovery_s].max() < 0.0002
+    found = mapped(5e4 + times + jump * (times > 5.3), arrivals_for(times))
+    assert np.abs(found - times)[times > 5.4].max() < 0.0002

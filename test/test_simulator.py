@@ -115,4 +115,4 @@ def test_the_laser_sees_only_its_window_on_its_own_clock(cell):
     assert np.nanmax(far.x) - np.nanmin(far.x) == pytest.approx(0.023, abs=0.0004)
     assert 0 < np.isnan(far.z).mean() < 0.2
     assert np.isnan(outside.z).mean() > 0.98
-    assert abs(near.stamp - 5.0) > 1
+    assert abs(laser.stamp(5.0) - 5.0) > 1

@@ -99,9 +99,15 @@ class SimTracker:
     corrections: dict[float, Correction] = field(default_factory=dict)
     clock: SensorClock = field(default_factory=SensorClock)
 
+    def __post_init__(self) -> None:
+        self._heard_until = self.world.clock.now() - 1
+
     def profiles(self, window: Window) -> list[Profile]:
-        """The profiles of a pass."""
+        """The profiles of a pass. Between passes only the stamps are simulated, for the clock."""
         if window not in self.passes:
+            for times in zip(*self.world.laser_times(self._heard_until, window[0]), strict=True):
+                self.clock.to_cell_time(*times)
+            self._heard_until = window[1]
             self.passes[window] = [
                 replace(profile, stamp=self.clock.to_cell_time(profile.stamp, arrival))
                 for profile, arrival in zip(*self.world.profiles(*window), strict=True)

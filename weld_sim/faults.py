@@ -188,17 +188,18 @@ class FaultyWorld(World):
         self.controller = _FaultyController(rng, clock, self.controller.arm, cell.home, fault)
         self.fault, clock.alarm, clock.ring = fault, fault.onset, self.controller.spring
 
+    def laser_times(self, start: float, stop: float) -> tuple[Array, Array]:
+        """As they reach the computer."""
+        fault, (stamps, arrivals) = self.fault, super().laser_times(start, stop)
+        jumped, late = (arrivals >= fault.since(kind) for kind in ("laser_clock", "laser_late"))
+        return stamps + fault.jump * jumped, arrivals + fault.delay * late
+
     def profiles(self, start: float, stop: float) -> tuple[list[Profile], Array]:
         """The profiles of a pass, as they reach the computer."""
         fault, (profiles, arrivals) = self.fault, super().profiles(start, stop)
         first = int(np.sum(arrivals < fault.onset))
         if fault.kind == "laser_silent":
             return profiles[:first], arrivals[:first]
-        if fault.kind == "laser_late":
-            arrivals[first:] += fault.delay
-        for index, profile in enumerate(profiles[first:], first):
-            if fault.kind == "laser_frozen":
-                profiles[index] = replace(profiles[first], stamp=profile.stamp)
-            elif fault.kind == "laser_clock":
-                profiles[index] = replace(profile, stamp=profile.stamp + fault.jump)
+        if fault.kind == "laser_frozen":
+            profiles[first:] = [replace(profiles[first], stamp=p.stamp) for p in profiles[first:]]
         return profiles, arrivals

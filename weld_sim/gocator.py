@@ -46,10 +46,14 @@ class Gocator:
         noise, shine, offset, drift = rng.uniform((4e-6, 0.2, 0, -5e-5), (15e-6, 1, 1e5, 5e-5))
         return cls(window, noise, shine, offset, 1 + drift)
 
+    def stamp(self, times: Array) -> Array:
+        """The sensor's own times for those of the cell."""
+        return self.clock_offset + self.clock_rate * times
+
     def measure(
-        self, rng: np.random.Generator, time: float, scene: Scene, base_from_laser: Array
+        self, rng: np.random.Generator, stamp: float, scene: Scene, base_from_laser: Array
     ) -> Profile:
-        """One raw profile, stamped by the sensor's own clock."""
+        """One raw profile."""
         half_depth = self.window.depth_mm / 2000
         spread = self.window.width_mm / 2000 / (_FAN_HEIGHT_M - half_depth)
         slopes = np.linspace(-spread, spread, POINTS)
@@ -76,4 +80,4 @@ class Gocator:
         z = _FAN_HEIGHT_M - drop
         seen &= (np.abs(z) <= half_depth) & (rng.random(POINTS) > 0.02 * self.shine)
         x, z = np.where(seen, [slopes * drop, z], np.nan).astype(np.float32)
-        return Profile(self.clock_offset + self.clock_rate * time, x, z)
+        return Profile(stamp, x, z)

@@ -88,15 +88,22 @@ class World:
             self._welded[ended] = self.scene.with_solids(*(bead(p, _BEAD_RADIUS) for p in paths))
         return self._welded[ended]
 
+    def laser_times(self, start: float, stop: float) -> tuple[Array, Array]:
+        """The sensor's stamps of the profiles exposed between two times, and when each arrived."""
+        times = np.arange(start, stop, self.profile_period)
+        delays = self._laser_delay + self._laser_rng.exponential(0.003, len(times))
+        return self._laser.stamp(times), times + delays
+
     def profiles(self, start: float, stop: float) -> tuple[list[Profile], Array]:
         """The profiles exposed between two times, on the sensor's clock, and when each arrived."""
         scene, rng = self._with_beads(start), self._laser_rng
         times = np.arange(start, stop, self.profile_period)
-        poses = self.controller.true_pose("laser", times)
-        profiles = [
-            self._laser.measure(rng, t, scene, p) for t, p in zip(times, poses, strict=True)
-        ]
-        return profiles, times + self._laser_delay + rng.exponential(0.003, len(times))
+        poses, (stamps, arrivals) = (
+            self.controller.true_pose("laser", times),
+            self.laser_times(start, stop),
+        )
+        taken = zip(stamps.tolist(), poses, strict=True)
+        return [self._laser.measure(rng, stamp, scene, pose) for stamp, pose in taken], arrivals
 
     def arcs(self) -> list[tuple[float, float]]:
         """Ground truth: when the arc burned while the arm moved."""
