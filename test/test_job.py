@@ -197,8 +197,13 @@ def test_a_job_that_dies_in_mid_weld_has_a_report_and_can_be_approved_again(tmp_
 
 def test_an_end_that_the_laser_cannot_confirm_is_left_and_named(tmp_path):
     job, world = set_up(tmp_path)
-    measure = job.devices.tracker.profiles
-    job.devices.tracker.profiles = lambda window: measure(window)[:-60]
+    profiles = job.devices.tracker.profiles
+
+    def far_from_the_end(profile):
+        aim = world.controller.true_pose("laser", np.array([profile.stamp]))[0, :3, 3]
+        return np.linalg.norm(aim - world.part.seam[-1]) > 0.015
+
+    job.devices.tracker.profiles = lambda window: [*filter(far_from_the_end, profiles(window))]
     job.run()
     assert "mm at an end of seam 1 are left unwelded" in job.journal.record.seams[0].reason
     assert 0.6 < score(world, job.cell.robot, []).coverage < 0.95
