@@ -47,6 +47,8 @@ class Tracking:
 
     def run(self) -> None:
         """Answer each request, and between them follow the joint in the newest profile."""
+        starting = Health(Level.ERROR, "starting; the first start compiles for up to a minute")
+        self._node.checks[topics.PROFILES.name] = lambda: starting
         warm_up()  # or it would hold up the first profiles
         self._node.subscribe(topics.PROFILES, self._take_profile, vital=True)
         self._node.subscribe(topics.STATE, self._take_state)
