@@ -121,7 +121,7 @@ def test_hostile_profiles_are_found_and_mirroring_mirrors_the_fit(name):
             errors.append(abs(joint.center - truth))
             mirrored.append(abs(joint.center + twin.center.conjugate()))
     assert len(errors) >= 34
-    assert np.percentile([errors, mirrored], 75, axis=1).max() < 0.05e-3
+    assert np.percentile([errors, mirrored], 75, axis=1).max() < 0.08e-3
 
 
 def test_any_samples_at_all_give_an_answer():

@@ -152,12 +152,12 @@ def _kind(faces: list[Face], pair: _Pair, wanted: int) -> int:
 @compiled
 def _has_shape(pair: _Pair, kind: int, askew: float) -> bool:
     """Whether a pair has a joint's sizes and angles. A top lies ``askew`` degrees to its tilt."""
-    steep, shallow = (
-        max(abs(pair.left.slope), abs(pair.right.slope)),
-        min(abs(pair.left.slope), abs(pair.right.slope)),
-    )
+    steep, shallow = abs(pair.turn) / 2 + abs(pair.tilt), abs(pair.turn) / 2 - abs(pair.tilt)
     if kind == V_GROOVE:
-        upright = (abs(pair.tilt) < 30) & (shallow > 12) & (not askew > 25)
+        # Less is the broken edges of a butt joint.
+        mouth = 2 * pair.leg * math.cos(math.radians(pair.turn) / 2)
+        bevelled = (max(pair.left.length, pair.right.length) > _MIN_LEG) & (mouth > _MIN_LEG)
+        upright = bevelled & (abs(pair.tilt) < 30) & (shallow > 12) & (not askew > 25)
         most = 6 if min(pair.before, pair.after) >= 0 else 2.5
         return (
             upright & (pair.leg > _MIN_LEG) & (pair.overrun < MAX_MISMATCH) & (pair.stretch < most)

@@ -5,10 +5,11 @@ from typing import NamedTuple
 from weld_tracking.joints.lines import MM, Line, Point, compiled, local, normalized
 from weld_tracking.joints.outline import Face, Outline, last_on_line, line_near
 
-SCRATCH_DEPTH = 0.3 * MM
+SCRATCH_DEPTH = 0.4 * MM
 _FIT = 4 * MM
 _CLOSE_FIT = 1.8 * MM  # holds less of a plate's waviness, and more of its noise
 _ROUNDING = 0.7 * MM
+_MIN_VOID = 0.15 * MM
 
 
 class Edge(NamedTuple):
@@ -69,7 +70,7 @@ def _edge(outline: Outline, face: Face, node: int, beyond: int, way: int) -> Edg
     last = last_on_line(outline, line, node, beyond, way)
     at = local(line, returns[last])
     reach, fall, steps, k, missed = way * at.real, 0.0, 0, last + way, 0
-    furthest = reach + _ROUNDING
+    furthest = reach + 1.5 * _ROUNDING
     while (k >= 0) & (k < len(returns)) & (missed < 4) & (at.imag > -_ROUNDING):
         point, aside = local(line, returns[k]), abs((returns[k] - returns[last]).real)
         if (aside > 0.04 * MM + 2.5 * outline.pitch) | (way * point.real > furthest):
@@ -89,10 +90,30 @@ def _edge(outline: Outline, face: Face, node: int, beyond: int, way: int) -> Edg
 
 
 @compiled
+def _up_to_void(outline: Outline, edge: Edge, brink: int, way: int) -> Edge:
+    """An edge, drawn out to the last return before a void, past spatter or a dropout on it."""
+    top = Line(edge.point, edge.line.direction)
+    end = local(top, outline.returns[brink])
+    midway = local(top, outline.returns[(edge.last + brink) // 2])
+    floor = (end.imag < -SCRATCH_DEPTH) & (abs((end - midway).imag) < 0.1 * MM)
+    if floor | (max(abs(end.imag), abs(end.real)) > 1.6 * _ROUNDING) | (way * end.real < 0.03 * MM):
+        return edge
+    point = top.origin + top.direction * end.real
+    return Edge(point, edge.line, edge.plate, edge.rough, edge.fall, brink)
+
+
+@compiled
 def measure_break(outline: Outline, faces: list[Face], before: int, after: int) -> Break:
     """Measure the break between two nodes on the plates' tops."""
-    left = _edge(outline, faces[outline.owners[before]], before, after, 1)
-    right = _edge(outline, faces[outline.owners[after]], after, before, -1)
+    first = _edge(outline, faces[outline.owners[before]], before, after, 1)
+    second = _edge(outline, faces[outline.owners[after]], after, before, -1)
+    void, brinks = _MIN_VOID, (first.last, second.last)
+    for k in range(first.last, second.last):
+        hole = (outline.returns[k + 1] - outline.returns[k]).real
+        if hole > void:
+            void, brinks = hole, (k, k + 1)
+    left = _up_to_void(outline, first, brinks[0], 1)
+    right = _up_to_void(outline, second, brinks[1], -1)
     along, chord = normalized(left.line.direction + right.line.direction), right.point - left.point
     middle, across = Line(left.point + chord * 0.5, along), chord * along.conjugate()
     width, step, pitch = across.real, across.imag, outline.pitch / along.real

@@ -31,11 +31,11 @@ from weld_tracking.joints.reading import (
 _MIN_GAP = 0.15 * MM
 _MAX_GAP = 4.2 * MM
 _MIN_PLATE = 0.8 * MM
-_MIN_STEP = 0.02 * MM
+_MIN_STEP = 0.018 * MM
 _MIN_TACK = 1.5 * MM
 _PARALLEL_DEG = 12
 _MAX_TILT_DEG = 28
-_UNPROVEN = 0.2 * MM  # the doubt about a gap that could be a dropout
+_UNPROVEN = 0.19 * MM  # the doubt about a gap that could be a dropout
 
 
 @compiled
@@ -50,7 +50,7 @@ def _is_inlay(faces: list[Face], face: Face) -> bool:
                 off = (over_a * over_b > 0) & (min(abs(over_a), abs(over_b)) > 0.08 * MM)
                 ghost = face.length < min(LONGEST_GHOST, max(a.length, b.length))
                 sunk = (over_a < -1 * MM) & (abs(over_a - over_b) < MAX_MISMATCH)
-                inlaid |= off & (ghost | (sunk & (min(a.length, b.length) > 1 * MM)))
+                inlaid |= off & (ghost | (sunk & (min(a.length, b.length) > 0.7 * MM)))
     return inlaid
 
 
@@ -99,7 +99,7 @@ def _stepped(gap: Break) -> float:
     left, right, at = gap.left, gap.right, gap.middle.origin
     broad = (local(left.line, at) - local(right.line, at)).imag
     step = min(abs(gap.step), broad * math.copysign(1, gap.step))
-    chance = max(_MIN_STEP, 2.8 * max(left.rough, right.rough))
+    chance = _MIN_STEP + 1.5 * max(left.rough, right.rough)
     return step / (chance * (0.75 + 0.5 * max(gap.width, 0.0) / MM))
 
 
@@ -114,7 +114,8 @@ def _butt(gap: Break, support: float, flanked: bool) -> tuple[Reading, float]:
     stepped = _stepped(gap)
     proof = max(min(stepped, 8.0) * min(gap.plate / (2.5 * MM), 1.0) ** 2, 0.1)
     proof += 1.5 * ((falling == 2) | walled)
-    if shallow | (width < _MIN_GAP) | ((gap.opening < _MIN_GAP / 2) & (falling == 0)):
+    closed = (width < _MIN_GAP) & (min(left.fall, right.fall) < 1.5 * SCRATCH_DEPTH)
+    if shallow | closed | ((gap.opening < _MIN_GAP / 2) & (falling == 0)):
         if (stepped < 5) | (gap.width < -0.1 * MM) | (gap.plate < LONGEST_GHOST):
             return no_joint(SCRATCH if falling else FLAT, support), 0.0
         proof = 1.2  # a closed joint: enough, but less than an open one has
@@ -141,7 +142,9 @@ def _read_break(
         for face in faces:
             sloping = (15 < abs(face.slope - faces[0].slope) < 80) & (face.length > 1.5 * MM)
             flanked |= sloping & (before - 4 <= face.first) & (face.last <= after + 4)
-        reading, proof = _butt(gap, support, flanked & (gap.deep > 0.6 * MM))
+        flanked &= (gap.deep > 0.6 * MM) & (gap.width > 1.5 * MM) & (wanted != BUTT)
+        flanked |= (step > MAX_MISMATCH) & (gap.seen - gap.deep > gap.width / 2)
+        reading, proof = _butt(gap, support, flanked)
     return reading, proof, gap.width - gap.seen
 
 
@@ -163,7 +166,7 @@ def level_joint(outline: Outline, faces: list[Face], plates: Array, wanted: int)
         support += plates[k] * faces[k].support
     whole = outline.share_returned > 0.6
     best, proof, rank, rival = no_joint(FLAT if whole else EDGE, support), 0.0, 0.0, 0.0
-    before, breaks, pitch = -1, 0, outline.stride * outline.pitch
+    before, breaks, voids, empty, pitch = -1, 0, 0, False, outline.stride * outline.pitch
     along = faces[0].line.direction.conjugate()
     for after in range(len(nodes)):
         if not plates[owners[after]]:
@@ -175,13 +178,15 @@ def level_joint(outline: Outline, faces: list[Face], plates: Array, wanted: int)
         if broken and not _is_spatter(outline, faces[owners[after]].line, before, after, width):
             reading, proven, void = _read_break(outline, faces, before, after, support, wanted)
             ranked = proven * (1 if proven >= 1 else 0.1) + 0.1 * (proven > 0) * min(void / MM, 3.0)
+            voids += void > _MIN_GAP
             apart = abs((reading.center - best.center).real) > 4 * MM
             rival = max(rival, min(proof, proven) * apart)
             if (ranked > rank) | ((rank == 0) & (reading.outcome > best.outcome)):
-                best, proof, rank = reading, proven, ranked
+                best, proof, rank, empty = reading, proven, ranked, void > _MIN_GAP
         before = after
-    # With no proof, a gap is believed only if nothing else disturbs the surface.
-    lone = whole & (breaks == 1) & (best.gap > 1.15 * _MIN_GAP)
+    # Less proof does for the only void, and none for the only fault of any kind.
+    lone = (breaks == 1) | (empty & (voids == 1) & ((proof > 0.6) | (wanted == BUTT)))
+    lone &= whole & (best.gap > 1.15 * _MIN_GAP)
     if (best.outcome == BUTT) & (proof < 1) & (not lone):
         return no_joint(DROPOUT, support)
     return no_joint(SEVERAL, support) if rival > max(0.8 * proof, 2.0) else best

@@ -37,9 +37,10 @@ def _compile() -> Callable[[Array, Array, int, Array], Any]:
         if count >= _MIN_NODES and len(faces) > 0:
             plates, angled = plate_faces(outline, faces), angled_joint(outline, faces, wanted)
             best = level = angled
-            if angled.support < 0.9 * count or angled.outcome >= NOTHING:
+            if angled.support < 0.9 * count or angled.outcome >= NOTHING or wanted == BUTT:
                 level = level_joint(outline, faces, plates, wanted)
-                best = angled if angled.support > level.support else level
+                named = level.outcome == wanted == BUTT and level.support > 0.8 * angled.support
+                best = angled if angled.support > level.support and not named else level
             if best.support < 0.96 * count and (best.outcome != V_GROOVE or best.doubt > _SURE):
                 groove = u_groove(outline, faces, plates, level, wanted)
                 weak = best.outcome in (BUTT, LAP) and best.support < 0.85 * count

@@ -168,7 +168,7 @@ def u_groove(
     for trial in range(2 if abs(offset) > 0.02 * MM else 1):
         shift = offset * trial
         axis, width, levels = _axis(outline, top, start, stop, shift)
-        if levels < _MIN_LEVELS or width < _MIN_WIDTH:
+        if levels < _MIN_LEVELS * (1 + square) or width < max(_MIN_WIDTH, 0.4 * slot.gap * square):
             if not square:
                 continue
             axis, width, levels = Line(1j * local(top, slot.center).real, 1 + 0j), slot.gap, 12
