@@ -85,7 +85,7 @@ class CalibrationFile(Section):
     @classmethod
     def load(cls, path: Path) -> Self:
         """A ``.yaml`` file, or the highest numbered one in a folder, which may have none yet."""
-        files = [path] if path.suffix == ".yaml" else _versions(path)
+        files = [path] if names_a_version(path) else _versions(path)
         return read_yaml(files[-1], cls) if files else cls(format=1)
 
     def save(self, folder: Path) -> Path:
@@ -99,6 +99,11 @@ class CalibrationFile(Section):
             )
             write_atomically(path, text.encode())
         return path
+
+
+def names_a_version(path: Path) -> bool:
+    """Whether a path is that of one file, and not of the folder."""
+    return path.suffix.lower() in (".yaml", ".yml")
 
 
 def _versions(folder: Path) -> list[Path]:

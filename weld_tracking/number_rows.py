@@ -73,7 +73,9 @@ def _parse(text: Array, delimiter: int, values: Array) -> tuple[int, int]:
 
 def read_row(line: str, delimiter: str) -> Row:
     """Cells may be quoted or padded. A run of spaces counts as one delimiter."""
-    text = (line.strip() if delimiter == " " else line.rstrip("\n")).encode() + b"\n"
+    text = (line.strip() if delimiter == " " else line.rstrip("\n")).replace(
+        "\N{MINUS SIGN}", "-"
+    ).encode() + b"\n"
     values = np.empty(len(text))
     count, wrong = _parse(np.frombuffer(text, np.uint8), ord(delimiter), values)
     return Row(values[:count], None if wrong < 0 else wrong)

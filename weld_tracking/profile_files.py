@@ -73,6 +73,7 @@ class _Heading:
 def _heading(lines: Lines) -> _Heading:
     """Skip titles and settings, up to a row of x positions."""
     for number, line in islice(lines, _MAX_PREAMBLE):
+        spoilt = None
         for delimiter in filter(line.__contains__, _DELIMITERS):
             cells = [cell.strip(' "') for cell in line.split(delimiter)]
             labels = cells.index("Axis") + 1 if "Axis" in cells else 0
@@ -80,6 +81,10 @@ def _heading(lines: Lines) -> _Heading:
             known = np.flatnonzero(np.isfinite(x))
             if wrong is None and len(known) >= _MIN_COLUMNS:
                 return _Heading(number, delimiter, labels, x[: known[-1] + 1])
+            if len(known) >= max(_MIN_COLUMNS, 0.9 * len(x)):
+                spoilt = _Heading(number, delimiter, labels, x)
+        if spoilt:  # as a title, it would leave a profile to pass for the heading
+            spoilt.values(number, line)
     raise ValueError(f"found no row of {_MIN_COLUMNS} or more x positions to head the profiles")
 
 

@@ -11,7 +11,7 @@ from weld_cell.calibration.sources import live, recorded
 from weld_cell.calibration.steps import Calibrator
 from weld_cell.cli.output import Output
 from weld_cell.replay.topics import Wishes
-from weld_core.calibration import Calibration, CalibrationFile
+from weld_core.calibration import Calibration, CalibrationFile, names_a_version
 from weld_core.cell import Cell, CellFile
 from weld_core.errors import BadInput, Refusal
 from weld_core.files import read_yaml
@@ -31,7 +31,7 @@ def _run(
     """Run a step on the calibration that the cell uses, and save the result as a new version."""
     file = read_yaml(args.cell, CellFile)
     named = file.calibration if isinstance(file.calibration, Path) else _FOLDER
-    folder = args.cell.parent / (named.parent if named.suffix == ".yaml" else named)
+    kept_in = named.parent if names_a_version(named) else named
     before = CalibrationFile.load(args.cell.parent / named)
     if isinstance(file.calibration, Calibration) and not before.steps:
         before = CalibrationFile(format=1, **dict(file.calibration))
@@ -52,11 +52,11 @@ def _run(
             )
 
         after = step(Calibrator(cell.robot, cell.stick_out, before, session))
-    path = after.save(folder)
+    path = after.save(args.cell.parent / kept_in)
     figures = {key: value for key, value in after.steps[name].items() if key != "time"}
     output.result({**figures, "file": str(path), "missing": after.missing})
-    if file.calibration != named or named.suffix == ".yaml":
-        output.problem(f"to put this in force, set `calibration: {folder.name}` in {args.cell}")
+    if file.calibration != named or names_a_version(named):
+        output.problem(f"to put this in force, set `calibration: {kept_in}` in {args.cell}")
     return after
 
 
