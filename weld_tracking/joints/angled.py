@@ -184,11 +184,14 @@ def _measure(
 ) -> Reading:
     """The joint that a pair makes."""
     left, right, grooved = pair.left, pair.right, min(pair.before, pair.after) >= 0
-    a = line_near(outline, left.line, left.last, -1, _FIT)[0]
-    b = line_near(outline, right.line, right.first, 1, _FIT)[0]
+    a = line_near(outline, left.line, left.last, -1, min(_FIT, 0.85 * left.length))[0]
+    b = line_near(outline, right.line, right.first, 1, min(_FIT, 0.85 * right.length))[0]
     shiny = kind == V_GROOVE and opening.ragged >= _RAGGED
     if shiny:
         a, b = among_reflections(outline, left, right, pair.vertex)
+    if kind == LAP and abs(pair.turn - 90) < 2 + 8 * MM / pair.leg:  # the step has few nodes
+        a = Line(a.origin, -1j * b.direction) if pair.before >= 0 else a
+        b = Line(b.origin, 1j * a.direction) if pair.after >= 0 else b
     center, gap, mismatch, longer = crossing(a, b), 0.0, math.nan, math.nan
     doubt = (0.3 if grooved else 0.6) * outline.tolerance * pair.stretch
     if kind == CORNER:
@@ -217,6 +220,7 @@ def _read(outline: Outline, faces: list[Face], pair: _Pair, wanted: int) -> Read
     left, right, kind = pair.left, pair.right, _kind(faces, pair, wanted)
     top = max(pair.before, pair.after) if kind == V_GROOVE else -1
     askew = abs(faces[top].slope - pair.tilt) if top >= 0 else math.nan
+    askew = 90.0 if top >= 0 and abs(faces[top].slope) > 28 else askew
     ends_left = pair.before >= 0 or is_outermost(outline, left, -1)
     ends_right = pair.after >= 0 or is_outermost(outline, right, 1)
     whole = (ends_left & ends_right) | (askew < 3)  # or too even to be chance

@@ -261,7 +261,7 @@ def last_on_line(outline: Outline, line: Line, node: int, beyond: int, way: int)
 
     It ends where the returns on its line most outweigh the holes and the strays.
     """
-    returns, tolerance = outline.returns, max(3 * outline.noise * line.direction.real, 0.012 * MM)
+    returns, tolerance = outline.returns, max(3 * outline.noise * line.direction.real, 0.02 * MM)
     k = min(max((node - 4 * way) * outline.stride, 1), len(returns) - 2)
     ahead = max(way * (beyond - node) - 1, 1)
     stop = (node + way * ahead) * outline.stride + outline.stride // 2
