@@ -97,6 +97,8 @@ def test_the_commands_take_a_cell_from_its_drawing_to_a_checked_calibration(
         error = pose_error(calibrated.robot.mount("tool0", link), true.mount("tool0", link))
         assert np.linalg.norm(error[:3]) < 0.0005
         assert link == "tcp" or np.linalg.norm(error[3:]) < np.radians(0.2)
+    alone, together = (CalibrationFile.load(tmp_path / f"measured/000{n}.yaml") for n in (2, 3))
+    assert alone.laser != together.laser
     assert run("check", person.check())[0] == 0
 
     bent = true.with_mounts({"tcp": true.mount("tool0", "tcp") @ pose((0, 0.002, 0))})
@@ -135,7 +137,7 @@ def test_a_slip_is_dropped_and_a_tool_that_moved_is_refused(cell, true):
         yield from operator(cell, true).tip(guide.TIP[spoilt:])
         yield from operator(cell, moved).tip(guide.TIP[:spoilt])
 
-    assert measure_tip(session(cell, touches(1)))[1].dropped == [len(guide.TIP) - 1]
+    assert measure_tip(session(cell, touches(1))).fit.dropped == [len(guide.TIP) - 1]
     with pytest.raises(Refusal, match="not fitted miss by"):
         measure_tip(session(cell, touches(7)))
 
@@ -143,7 +145,7 @@ def test_a_slip_is_dropped_and_a_tool_that_moved_is_refused(cell, true):
 def test_a_live_session_is_guided_and_ends_by_itself(cell, true):
     said, person = [], operator(cell, true, ideal=True)
     events = person.tip(guide.TIP * 2)
-    tip, _ = measure_tip(session(cell, events, said.append, live=True))
+    tip = measure_tip(session(cell, events, said.append, live=True)).mount
     assert said[1].startswith("pose 2 of 15: lean 45 degrees away from the robot")
     assert next(events, None) is not None
     assert tip[:3, 3] == pytest.approx(true.mount("tool0", "tcp")[:3, 3], abs=0.0003)

@@ -55,6 +55,7 @@ class CalibrationFile(Section):
     Attributes:
         suspended: Whether the last check failed.
         steps: For each command, when it last ran and what it found.
+        observed: The poses of the laser's and the tip's last sessions, to fit the two together.
     """
 
     format: Literal[1]
@@ -64,6 +65,7 @@ class CalibrationFile(Section):
     laser_delay_ms: _Delay | None = None
     suspended: bool = False
     steps: dict[str, dict[str, Any]] = {}
+    observed: dict[str, list[list[float]]] = {}
 
     @property
     def mounts(self) -> dict[str, Mount]:

@@ -4,10 +4,11 @@ A fit that trusts the arm's kinematics puts their errors into the mount. So each
 an unknown too, held near its drawing by a prior. Those unknowns are then thrown away.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.linalg import block_diag
 from scipy.spatial.transform import Rotation
 
 from weld_core.errors import Refusal
@@ -18,6 +19,7 @@ _JOINT_PRIOR = np.repeat([5e-4, 1e-3], 3)  # metres and radians
 _NO_PRIOR = 1.0
 _NUDGE = 1e-6
 _ITERATIONS = 4
+_MAX_DISCORD = 4.0  # in units of the noise's variance
 _MAX_SHARE_DROPPED = 0.25
 
 Misses = Callable[[Array, Array], Array]
@@ -146,3 +148,26 @@ def adjust(robot: Robot, positions: Array, problem: Problem) -> Adjustment:
             f"{1000 * problem.max_miss:g}; check that neither the target nor the tool has moved"
         )
     return Adjustment(values, doubts, used, np.flatnonzero(kept == 0).tolist())
+
+
+def adjust_together(robot: Robot, parts: Sequence[tuple[Array, Problem]]) -> list[Array] | None:
+    """The unknowns of problems that share the arm's; None if one arm cannot explain them all."""
+    rows = np.cumsum([0, *(len(positions) for positions, _ in parts)])
+    unknowns = np.cumsum([0, *(problem.unknowns for _, problem in parts)])
+
+    def misses(values: Array, flanges: Array) -> Array:
+        """In units of each problem's noise, and in columns of its own."""
+        return block_diag(
+            *(
+                problem.misses(
+                    values[unknowns[k] : unknowns[k + 1]], flanges[rows[k] : rows[k + 1]]
+                )
+                / problem.noise
+                for k, (_, problem) in enumerate(parts)
+            )
+        )
+
+    whole = replace(parts[0][1], misses=misses, unknowns=unknowns[-1], noise=1.0)
+    positions = np.concatenate([each for each, _ in parts])
+    values, _, held_out = _solve(robot, positions, whole, np.ones(len(positions)))
+    return np.split(values, unknowns[1:-1]) if np.mean(held_out**2) < _MAX_DISCORD else None

@@ -2,16 +2,16 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import cv2
 import numpy as np
 
 from weld_cell.calibration import guide
-from weld_cell.calibration.adjustment import Adjustment, Problem, adjust, nudged
+from weld_cell.calibration.adjustment import Adjustment, Problem, adjust, adjust_together, nudged
 from weld_cell.calibration.watching import HOLD_S, Event, Hold, Photo, Say, holds, plate_line
 from weld_core.errors import Refusal
-from weld_core.geometry import Array, apply, unit
+from weld_core.geometry import Array, apply, pose, unit
 from weld_core.profile import Profile
 from weld_core.robot import Robot
 
@@ -21,6 +21,14 @@ _SAME_POSE_RAD = 0.02
 _NEAR_THE_POINT = 0.02
 
 Seen = TypeVar("Seen")
+
+
+class Measured(NamedTuple):
+    """A mount in ``tool0``, its fit, and any observations that `refined` can use later."""
+
+    mount: Array
+    fit: Adjustment
+    rows: Array | None = None
 
 
 @dataclass(frozen=True)
@@ -97,7 +105,7 @@ def _corners(board: Board, photo: Photo) -> Array | None:
     return rays
 
 
-def measure_camera(session: Session, board: Board) -> tuple[Array, Adjustment]:
+def measure_camera(session: Session, board: Board) -> Measured:
     """``tool0_from_camera``, from views of a board that lies still."""
 
     def see(hold: Hold) -> Array | None:
@@ -120,22 +128,17 @@ def measure_camera(session: Session, board: Board) -> tuple[Array, Adjustment]:
     limits = (0.002,) * 3 + (np.radians(0.3),) * 3
     advice = "lean and turn the camera further, about several axes"
     result = adjust(session.robot, positions, Problem(misses, 12, 4e-4, 8, 1e-3, limits, advice))
-    return nudged(drawn, result.values[:6]), result
+    return Measured(nudged(drawn, result.values[:6]), result)
 
 
-def measure_laser(session: Session) -> tuple[Array, Adjustment]:
-    """``tool0_from_laser``, from lines on a flat plate that lies still."""
-
-    def see(hold: Hold) -> Array | None:
-        if not isinstance(hold.reading, Profile):
-            return None
-        line = plate_line(hold.reading)
-        return line if np.linalg.norm(line[1] - line[0]) > _MIN_LINE else None
-
-    complaint = f"no fresh profile shows {1000 * _MIN_LINE:g} mm of straight plate"
-    positions, lines = session.gather(guide.LASER, see, complaint)
-    drawn, ends = session.robot.mount("tool0", "laser"), np.array(lines)
-    poses = session.robot.base_from("laser", positions)
+def _laser_problem(robot: Robot, rows: Array) -> tuple[Array, Problem]:
+    """Each row has the two ends of a line in the laser's frame, and then the joint positions."""
+    drawn, ends, positions = (
+        robot.mount("tool0", "laser"),
+        rows[:, :6].reshape(-1, 2, 3),
+        rows[:, 6:],
+    )
+    poses = robot.base_from("laser", positions)
     origin, up = np.median(poses[:, :3, 3], axis=0), unit(poses[:, :3, 2].mean(axis=0))
     sideways = np.linalg.svd(up[None])[2][1:]
     # Much of a pose's error shifts the whole line, so the line's slope is worth more.
@@ -147,22 +150,60 @@ def measure_laser(session: Session) -> tuple[Array, Adjustment]:
 
     limits = (0.0006,) * 3 + (np.radians(0.4),) * 3
     advice = "lean the laser further, both along its line and across it, at several turns"
-    result = adjust(session.robot, positions, Problem(misses, 9, 6e-5, 12, 2.5e-4, limits, advice))
-    return nudged(drawn, result.values[:6]), result
+    return positions, Problem(misses, 9, 6e-5, 12, 2.5e-4, limits, advice)
 
 
-def measure_tip(session: Session) -> tuple[Array, Adjustment]:
-    """``tool0_from_tcp``, from touches of one fixed point. The wire's direction stays as it was."""
-    positions, _ = session.gather(guide.TIP, lambda hold: True, "the joint states stop")
-    tips = session.robot.tip(positions)
-    point = np.median(tips, axis=0)
-    positions = positions[np.linalg.norm(tips - point, axis=1) < _NEAR_THE_POINT]
-    drawn = session.robot.mount("tool0", "tcp")
+def measure_laser(session: Session) -> Measured:
+    """``tool0_from_laser``, from lines on a flat plate that lies still."""
+
+    def see(hold: Hold) -> Array | None:
+        if not isinstance(hold.reading, Profile):
+            return None
+        line = plate_line(hold.reading)
+        return line.ravel() if np.linalg.norm(line[1] - line[0]) > _MIN_LINE else None
+
+    complaint = f"no fresh profile shows {1000 * _MIN_LINE:g} mm of straight plate"
+    positions, lines = session.gather(guide.LASER, see, complaint)
+    robot, rows = session.robot, np.hstack([lines, positions])
+    fit = adjust(robot, *_laser_problem(robot, rows))
+    mount = nudged(robot.mount("tool0", "laser"), fit.values[:6])
+    return Measured(mount, fit, np.delete(rows, fit.dropped, axis=0))
+
+
+def _tip_problem(robot: Robot, positions: Array) -> tuple[Array, Problem]:
+    drawn, point = robot.mount("tool0", "tcp"), np.median(robot.tip(positions), axis=0)
 
     def misses(values: Array, flanges: Array) -> Array:
         return apply(flanges @ drawn, values[:3]) - point - values[3:]
 
     advice = "lean the torch further, to every side, and turn it about the wire"
-    problem = Problem(misses, 6, 1.2e-4, 6, 3e-4, (0.0005,) * 3, advice)
-    result = adjust(session.robot, positions, problem)
-    return nudged(drawn, np.append(result.values[:3], np.zeros(3))), result
+    return positions, Problem(misses, 6, 1.2e-4, 6, 3e-4, (0.0005,) * 3, advice)
+
+
+def measure_tip(session: Session) -> Measured:
+    """``tool0_from_tcp``, from touches of one fixed point. The wire's direction stays as it was."""
+    positions, _ = session.gather(guide.TIP, lambda hold: True, "the joint states stop")
+    robot, tips = session.robot, session.robot.tip(positions)
+    positions = positions[np.linalg.norm(tips - np.median(tips, axis=0), axis=1) < _NEAR_THE_POINT]
+    if not len(positions):
+        raise Refusal("the wire rested on no one point")
+    fit = adjust(robot, *_tip_problem(robot, positions))
+    mount = robot.mount("tool0", "tcp") @ pose(fit.values[:3])
+    return Measured(mount, fit, np.delete(positions, fit.dropped, axis=0))
+
+
+def refined(robot: Robot, laser_rows: Array, tip_rows: Array) -> dict[str, Array]:
+    """The laser's and the tip's mounts from one fit; nothing if their sessions disagree.
+
+    A weld feels only the difference between the two mounts. Fitted together, they take up the
+    same part of the arm's errors, which then cancels.
+    """
+    values = adjust_together(
+        robot, [_laser_problem(robot, laser_rows), _tip_problem(robot, tip_rows)]
+    )
+    if values is None:
+        return {}
+    return {
+        "laser": nudged(robot.mount("tool0", "laser"), values[0][:6]),
+        "tcp": robot.mount("tool0", "tcp") @ pose(values[1][:3]),
+    }

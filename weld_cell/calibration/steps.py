@@ -7,10 +7,18 @@ from typing import Any
 
 import numpy as np
 
-from weld_cell.calibration.adjustment import Adjustment, nudged
+from weld_cell.calibration.adjustment import nudged
 from weld_cell.calibration.check import measure_miss
 from weld_cell.calibration.delay import measure_delay
-from weld_cell.calibration.mounts import Board, Session, measure_camera, measure_laser, measure_tip
+from weld_cell.calibration.mounts import (
+    Board,
+    Measured,
+    Session,
+    measure_camera,
+    measure_laser,
+    measure_tip,
+    refined,
+)
 from weld_core.calibration import CalibrationFile, Mount
 from weld_core.errors import Refusal
 from weld_core.geometry import Array
@@ -46,6 +54,11 @@ class Calibrator:
     before: CalibrationFile
     session: Callable[[Robot], Session]
 
+    @property
+    def _touches(self) -> str:
+        """The name of the tip's observations, which hold for one length of wire."""
+        return f"tip{1000 * self.stick_out[2, 3]:+z.1f}mm"
+
     def _session(self) -> Session:
         mounts = {name: mount.transform for name, mount in self.before.mounts.items()}
         if "tcp" in mounts:
@@ -60,20 +73,26 @@ class Calibrator:
         return Mount.of(transform @ np.linalg.inv(self.stick_out) if name == "tcp" else transform)
 
     def _mounted(
-        self, step: str, name: str, measure: Callable[[Session], tuple[Array, Adjustment]]
+        self, step: str, name: str, measure: Callable[[Session], Measured]
     ) -> CalibrationFile:
         session = self._session()
-        transform, fit = measure(session)
+        mount, fit, rows = measure(session)
+        mounts, observed = {name: mount}, dict(self.before.observed)
+        if rows is not None:
+            observed[self._touches if name == "tcp" else name] = rows.round(8).tolist()
+            observed = {key: observed[key] for key in ("laser", self._touches) if key in observed}
+            if len(observed) == 2:
+                mounts |= refined(session.robot, *map(np.array, observed.values()))
+        moved = (mounts[name] - session.robot.mount("tool0", name))[:3, 3]
         figures = {
             "poses": len(fit.held_out),
             "dropped": len(fit.dropped),
             **_held_out(fit.held_out),
             "doubt_mm": _mm(fit.doubts[:3].max()),
-            "moved_mm": _mm(
-                np.linalg.norm((transform - session.robot.mount("tool0", name))[:3, 3])
-            ),
+            "moved_mm": _mm(np.linalg.norm(moved)),
         }
-        return self._after(step, figures, **{name: self._mount(name, transform)})
+        changes = {link: self._mount(link, transform) for link, transform in mounts.items()}
+        return self._after(step, figures, observed=observed, **changes)
 
     def camera(self, board: Board) -> CalibrationFile:
         """The camera's mount."""
@@ -121,5 +140,9 @@ class Calibrator:
             "passed": passed,
             "applied": applied,
         }
-        tcp = self._mount("tcp", tip) if applied else self.before.tcp
-        return self._after("check", figures, tcp=tcp, suspended=not passed)
+        if not applied:
+            return self._after("check", figures, suspended=not passed)
+        observed = {key: rows for key, rows in self.before.observed.items() if key == "laser"}
+        return self._after(
+            "check", figures, suspended=False, tcp=self._mount("tcp", tip), observed=observed
+        )
