@@ -1,8 +1,6 @@
 """``weld demo``, and ``weld evaluate campaign`` and ``faults``."""
 
-import sys
 from argparse import Namespace
-from subprocess import Popen
 
 from weld_cell.bag import write_bag
 from weld_cell.campaign import combine, run_campaign
@@ -31,17 +29,7 @@ def demo(args: Namespace, output: Output) -> None:
     )
     segmenter = Segmenter(args.model)
     folder = job_folder(args.out, f"{args.part}-{args.seed}")
-    # On a first run, the joint library compiles on another core while the camera is at work.
-    with Popen(
-        [sys.executable, "-c", "from weld_tracking import fitting; fitting.warm_up()"]
-    ) as numba:
-
-        def listen(event: str) -> None:
-            output.status(event)
-            if event.startswith("approved"):
-                numba.wait()
-
-        run = simulate(scenario, segmenter, folder, listen)
+    run = simulate(scenario, segmenter, folder, output.status)
     files = {"report": str(write_report(folder)), "bag": str(write_bag(run, folder))}
     output.result(summary(scenario, run.record) | files)
     if run.record.status != "done":

@@ -18,7 +18,7 @@ def _simulation_options(add: AddOption) -> None:
 
 def declare(commands: Commands) -> None:
     """Add them."""
-    add = commands.add("demo", "simulation.demo", "weld one part in the simulated cell")
+    add = commands.add("demo", "demo.demo", "weld one part in the simulated cell")
     add("--part", default="straight_butt", help=f"{_PARTS} (default: %(default)s)")
     add("--seed", type=at_least(0), default=0, help="picks the part's size, pose and look")
     _simulation_options(add)
