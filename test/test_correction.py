@@ -142,6 +142,14 @@ def test_a_joint_that_leaves_the_window_is_followed_to_the_cameras_end(cell):
     assert np.linalg.norm(points - nearest(truth, points, extend=True)[1], axis=1).max() < 0.003
 
 
+def test_where_the_cameras_path_swerves_off_the_joint_the_new_one_does_not(cell):
+    swerving = leg((0, 0, 0), (0.07, 0, 0), (0.1, 0.02, 0), (0.13, 0, 0), (0.2, 0, 0))
+    overrun = unmeasured(np.array([[-0.015, 0, 0], [0.215, 0, 0]]))
+    found = measured(np.delete(TRUTH, np.s_[140:260], axis=0)) + overrun
+    points = better_path([swerving], [found], cell.settings.laser).points
+    assert np.linalg.norm(points - nearest(TRUTH, points)[1], axis=1).max() < 0.002
+
+
 @pytest.mark.parametrize(("degrees", "closes"), [(200, False), (320, True)])
 def test_a_joint_that_runs_on_is_followed_round_its_curve(cell, degrees, closes):
     angles = np.radians(np.arange(0, degrees, 0.5))

@@ -98,6 +98,11 @@ def _one_joint(along: Array, offsets: Array) -> Array:
     return np.array(sorted(accepted, key=lambda index: along[index]), int)
 
 
+def beyond_rim(places: Array, laser: LaserSettings) -> Array:
+    """Which of some offsets (n, 2), across and up from the window's middle, are too far out."""
+    return (np.abs(places) > np.array([laser.width_mm, laser.depth_mm]) / 2000 - _RIM).any(axis=1)
+
+
 def family(measurement: Measurement) -> str:
     """Its kind. A lap whose top is out of the window looks like a fillet, and has its centre."""
     return "fillet" if measurement.joint.kind == "lap" else measurement.joint.kind
@@ -114,5 +119,5 @@ def follow(leg: Seam, sightings: list[Sighting], laser: LaserSettings) -> Trail:
     along, offsets, _ = offsets_from(leg, centers)
     kept = _one_joint(along, offsets)
     places = np.array([each.joint.center for each in found]).view(float).reshape(-1, 2)
-    at_rim = (np.abs(places) > np.array([laser.width_mm, laser.depth_mm]) / 2000 - _RIM).any(axis=1)
+    at_rim = beyond_rim(places, laser)
     return Trail([found[index] for index in kept], along[kept], centers[kept], at_rim[kept])

@@ -16,7 +16,7 @@ from weld_core.curves import (
 )
 from weld_core.geometry import Array, unit
 from weld_core.seam import Seam
-from weld_tracking.following import MIN_TRACK, Trail, follow, offsets_from
+from weld_tracking.following import MIN_TRACK, Trail, beyond_rim, follow, offsets_from
 from weld_tracking.measuring import Sighting
 
 _STEP = 0.001
@@ -41,7 +41,10 @@ def _shifted(leg: Seam, trail: Trail) -> Array:
 
     period = leg.length if leg.closed else None
     path = on_leg(grid) + interpolate(grid, along, trail.centers - on_leg(along), period)
-    return smooth(path, _SMOOTHING, weights=np.ones(len(path)), closed=leg.closed)
+    # Between measurements it may be the leg that strays, so there the joint's own curve counts.
+    known = np.abs(grid[:, None] - along).min(axis=1) < _STEP
+    known |= ((grid < along[0]) | (grid > along[-1])) & (not leg.closed)
+    return smooth(path, _SMOOTHING, weights=1.0 * known, closed=leg.closed)
 
 
 def _run_on(path: Array) -> Array:
@@ -89,10 +92,12 @@ def better_path(
     strayed = any(
         trail.at_rim[[0, -1]].any() or trail.at_rim.sum() >= MIN_TRACK for trail in trails
     )
+    paths = [*map(_shifted, legs, trails)]
+    for leg, path in zip(legs, paths, strict=True):
+        strayed |= bool(beyond_rim(offsets_from(leg, path)[1], laser).any())
     if not (strayed or any(runs_on)):
         return None
 
-    paths = [*map(_shifted, legs, trails)]
     if (
         len(legs) == 1
         and any(runs_on)
