@@ -9,6 +9,7 @@ import yaml
 from rosbags.rosbag2 import Writer
 
 from weld_cell.calibration import guide
+from weld_cell.calibration.check import measure_miss
 from weld_cell.calibration.delay import measure_delay
 from weld_cell.calibration.mounts import Board, Session, measure_laser, measure_tip
 from weld_cell.calibration.watching import JointState, Photo, holds
@@ -137,7 +138,9 @@ def test_a_slip_is_dropped_and_a_tool_that_moved_is_refused(cell, true):
         yield from operator(cell, true).tip(guide.TIP[spoilt:])
         yield from operator(cell, moved).tip(guide.TIP[:spoilt])
 
-    assert measure_tip(session(cell, touches(1))).fit.dropped == [len(guide.TIP) - 1]
+    tip, fit, _ = measure_tip(session(cell, touches(1)))
+    assert len(guide.TIP) - 1 in fit.dropped
+    assert tip[:3, 3] == pytest.approx(true.mount("tool0", "tcp")[:3, 3], abs=0.0005)
     with pytest.raises(Refusal, match="not fitted miss by"):
         measure_tip(session(cell, touches(7)))
 
@@ -158,6 +161,14 @@ def test_a_delay_needs_motion_and_one_clock(cell, true):
     early = (replace(e, stamp=e.stamp - 0.15) if isinstance(e, Profile) else e for e in events)
     with pytest.raises(Refusal, match="no delay from"):
         measure_delay(session(cell, early))
+
+
+def test_a_check_with_the_tool_turned_round_is_no_check(cell):
+    person = operator(cell, cell.robot, ideal=True)
+    events = [*person.check()]
+    scan = events[: max(k for k, event in enumerate(events) if isinstance(event, Profile))]
+    with pytest.raises(Refusal, match="apart for scan and touch"):
+        measure_miss(session(cell, [*scan, *person.tip([guide.Ask(0, 0, 45, 0)])]), 0.01)
 
 
 def test_a_hold_takes_no_stale_reading():

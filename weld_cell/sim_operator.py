@@ -37,7 +37,7 @@ class SimOperator:
         self._world, self._home, self._rng = world, cell.home, rng
         self._here, self._clock = cell.home, SensorClock()
         self._top = pose(_BLOCK, self._rng.normal(0, 0.01, 3))
-        self._corner = apply(self._top, np.array([1, 1, 0]) * targets.BLOCK_SIDE_M / 2)
+        self._corner = apply(self._top, np.array([-1, 1, 0]) * targets.BLOCK_SIDE_M / 2)
         world.lay(targets.block(self._top))
 
     def _pose(self, link: str, ask: guide.Ask, target: Array, back: float = 0.0) -> Array:
@@ -127,7 +127,7 @@ class SimOperator:
 
     def check(self) -> Iterator[Event]:
         """Scan the block's corner, and touch it."""
-        over = self._pose("laser", ask := guide.Ask(0, 0, 45, 0), self._corner)
+        over = self._pose("laser", ask := guide.Ask(0, 0, 135, 0), self._corner)
         yield from self._move("laser", over @ pose((0, -0.012, 0)), 2.0)
         yield from self._move("laser", over @ pose((0, 0.003, 0)), 1.0, scanning=True)
         yield from self._touch(ask)

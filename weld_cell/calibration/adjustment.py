@@ -100,10 +100,8 @@ def _solve(
         jacobians, misses = np.nan_to_num(np.stack(columns, -1) / _NUDGE), np.nan_to_num(misses)
         shares = jacobians.swapaxes(1, 2) @ jacobians * kept[:, None, None]
         pulls = np.einsum("nki,nk,n->ni", jacobians, misses, kept)
-        normal, pull = (
-            shares.sum(axis=0) + np.diag(priors**-2),
-            pulls.sum(axis=0) + values / priors**2,
-        )
+        normal = shares.sum(axis=0) + np.diag(priors**-2)
+        pull = pulls.sum(axis=0) + values / priors**2
         values = values - np.linalg.solve(normal, pull)
     left_out = (
         misses - (jacobians @ np.linalg.solve(normal - shares, (pull - pulls)[..., None]))[..., 0]
