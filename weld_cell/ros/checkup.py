@@ -88,7 +88,9 @@ class _Listener:
     def clock(self, topic: Topic, most_s: float) -> str:
         _require(topic in self._heard, f"nothing on {topic.name}")
         age = self._heard[topic].min()
-        return _require(-_MAX_AHEAD_S <= age <= most_s, f"the freshest is {round(1000 * age)} ms old")
+        return _require(
+            -_MAX_AHEAD_S <= age <= most_s, f"the freshest is {round(1000 * age)} ms old"
+        )
 
     def health(self, name: str) -> str:
         _require(name in self._healths, f"it does not report on {topics.DIAGNOSTICS.name}")
