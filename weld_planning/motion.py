@@ -34,6 +34,7 @@ _TRIAL_BERTH = Berth(nozzle=0.0015, rest=0.003, wire=None)
 _WELD_BERTH = Berth(nozzle=0.001, rest=0.002, wire=None)  # less, for the laser's correction
 _ESCAPE_BERTH = Berth(nozzle=0.0005, rest=0.0005, wire=None)
 _MAX_CLOUD_SHIFT = 0.003
+_MAX_CREASE_SHIFT = 0.006  # a fillet is placed by those very points, so they share all its error
 _NEAR_WORK = 0.08
 _PASS_OVERLAP = 0.003
 _MAX_SCAN_TURN_RATE = np.radians(50)
@@ -64,7 +65,8 @@ def _cloud_shift(seen: Seam, corrected: Seam) -> tuple[float, ...]:
     """The camera's points share the error of its seam, up to what the arm can be off by."""
     feet = nearest(resample(seen.points, 0.001), corrected.points, extend=not seen.closed)[1]
     shift = np.median(corrected.points - feet, axis=0)
-    return tuple(shift / max(float(np.linalg.norm(shift)) / _MAX_CLOUD_SHIFT, 1))
+    most = _MAX_CREASE_SHIFT if seen.kind == "fillet" else _MAX_CLOUD_SHIFT
+    return tuple(shift / max(float(np.linalg.norm(shift)) / most, 1))
 
 
 @dataclass(frozen=True)
