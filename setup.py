@@ -30,6 +30,7 @@ setup(
         "onnxruntime>=1.20",
         "ompl>=2.0.1,<3",
         "opencv-python-headless>=4.10",
+        "pillow>=10",
         "pydantic>=2.7",
         "python-fcl>=0.7.0.8",
         "pyyaml>=6",
@@ -40,7 +41,14 @@ setup(
         "xacro>=2.0",
     ],
     extras_require={
-        "train": ["torch==2.13.0", "onnx>=1.17", "onnxscript>=0.5"],
+        "train": [
+            "torch==2.13.0",
+            "onnx>=1.17",
+            "onnxscript>=0.5",
+            "huggingface-hub>=1.0",
+            "safetensors>=0.4",
+            "transformers>=5.27,<6",
+        ],
         "realsense": ["pyrealsense2>=2.59"],
         "test": ["pytest>=8.2", "pyrealsense2>=2.59"],
         # Only where there is no ROS: a volunteer's builds for x86-64 Linux, to test the nodes.

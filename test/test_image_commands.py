@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from weld_core.image_files import write_image
-from weld_perception.centerline_scores import precision_and_recall
+from weld_perception.centerline_scores import Match, centerline_scores
 from weld_sim.world import World
 
 CAMERA_INFO = """\
@@ -83,6 +83,21 @@ def test_unusable_depth_gives_no_points(weld, mask, depth, status, cause):
     assert "points_m" not in json.dumps(lines)
 
 
+@pytest.mark.parametrize("spoiled", [0.1, 0.4])
+def test_holes_and_false_depth_leave_the_seam_in_place_or_have_it_refused(weld, mask, spoiled):
+    """Field fault 1."""
+    rng, depth = np.random.default_rng(0), np.full(mask.shape, 500, np.uint16)
+    for u in np.flatnonzero(rng.random(40) < spoiled) * 8:
+        depth[rng.integers(80, 97) : rng.integers(104, 120), u : u + 8] = rng.choice([0, 475, 525])
+    cv2.imwrite("depth.png", depth)
+    status, (line,), _ = weld("trace", "mask.png", *WITH_DEPTH)
+    (seam,) = line["seams"]
+    if status == 0 or spoiled < 0.2:
+        assert np.array(seam["points_m"])[:, 2] == pytest.approx(0.5, abs=0.001)
+    else:
+        assert (status, "points_m" in seam) == (1, False)
+
+
 @pytest.mark.parametrize("scale", [1, 1.51])
 def test_segment_finds_the_seam_at_any_size_and_overwrites_nothing(weld, cell, scale):
     world = World(cell, "straight_butt", 0, ideal_arm=True)
@@ -95,7 +110,8 @@ def test_segment_finds_the_seam_at_any_size_and_overwrites_nothing(weld, cell, s
     )
     found = (np.array(line["seams"][0]["pixels"]) + 0.5) / scale - 0.5
     assert (status, line["seams"][0]["kind"]) == (0, "butt")
-    assert min(precision_and_recall([found], [truth], long_side=130)) > 0.9  # within 2 px
+    scores = centerline_scores([Match.of([found], [truth], long_side=130)])  # within 2 px
+    assert min(scores["precision"], scores["recall"]) > 0.9
     assert cv2.imread("out/part_mask.png").shape == cv2.imread("part.png").shape
     assert weld("segment", "part.png", "--out", "out")[0] == 2
 
@@ -104,12 +120,6 @@ def test_a_foreign_model_file_is_rejected(weld, mask):
     status, _, err = weld("segment", "mask.png", "--model", "camera.yaml")
     assert status == 2
     assert "camera.yaml" in err
-
-
-def test_precision_and_recall_are_shares_of_length():
-    truth, found = [np.array([(0, 0), (1000, 0)])], [np.array([(0, 5), (500, 5)])]
-    assert precision_and_recall(found, truth, 1000) == pytest.approx((1, 0.515), abs=0.002)
-    assert precision_and_recall([], truth, 1000) == (None, 0)
 
 
 def test_every_real_photo_is_scored(weld, real_data):

@@ -16,6 +16,9 @@ UNKNOWN = "unknown"
 KINDS = (UNKNOWN, *JOINTS)
 """Messages give a kind as its index in this."""
 
+LABEL_WIDTH_PX = 7
+"""How wide a centerline is drawn for training, and so how wide a network draws it."""
+
 
 def kind_number(kind: str) -> int:
     """A kind's index in `KINDS`. One that only a shop's own model has is unknown there."""

@@ -1,11 +1,12 @@
-"""A trained network as a model file: ONNX, with its dense convolutions in 8 bits."""
+"""Networks to model files and back. A model file is ONNX, with its weights under their names."""
 
 import json
 import logging
 import math
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from types import SimpleNamespace
@@ -14,24 +15,53 @@ import onnx
 import torch
 from torch import Tensor, nn
 
-from weld_core.files import write_atomically
+from weld_core.errors import BadInput
 from weld_core.geometry import Array
-from weld_perception.bisenet import STRIDE, BiSeNetV2
-from weld_perception.segmenter import METADATA_KEY, MODEL_FORMAT, network_input
+from weld_perception.fitting import device
+from weld_perception.labelled_images import LabelledImages
+from weld_perception.networks import EXPORTABLE
+from weld_perception.networks.base import Network, build
+from weld_perception.networks.bisenet import BiSeNetV2
+from weld_perception.scores import Overlap, overlaps
+from weld_perception.segmenter import (
+    MAX_PIXELS,
+    METADATA_KEY,
+    MODEL_FORMAT,
+    STRIDE,
+    Segmenter,
+    network_input,
+    segment,
+)
 
 _HEAVY = 9 * 64
-"""Convolutions that read this many values for each output take most of the time."""
+"""Convolutions that read this many values for each output take most of BiSeNetV2's time."""
 
 
-class _Probabilities(nn.Module):
-    def __init__(self, network: BiSeNetV2) -> None:
+class Probabilities(nn.Module):
+    """A network that gives class probabilities."""
+
+    def __init__(self, network: Network) -> None:
         super().__init__()
         self.network = network
 
     def forward(self, rgb: Tensor) -> Tensor:
+        """As `Network`."""
         logits = self.network(rgb)[0]  # ONNX Runtime's own softmax is slow across channels
         odds = (logits - logits.amax(dim=1, keepdim=True)).exp()
         return odds / odds.sum(dim=1, keepdim=True)
+
+
+def network_overlaps(
+    network: Network, classes: Sequence[str], folders: Sequence[LabelledImages]
+) -> list[Overlap]:
+    """Score a network in PyTorch, as its model file would be scored."""
+    model = Probabilities(network).to(device()).eval()
+
+    @torch.no_grad()
+    def run(rgb: Array) -> Array:
+        return model(torch.from_numpy(rgb).to(device())).cpu().numpy()
+
+    return overlaps(partial(segment, run, classes), folders)
 
 
 @contextmanager
@@ -45,12 +75,12 @@ def _quiet() -> Iterator[None]:
         logging.disable(logging.NOTSET)
 
 
-def to_onnx(network: BiSeNetV2) -> onnx.ModelProto:
-    """The network in floating point, from RGB of any size to class probabilities."""
+def to_onnx(network: nn.Module) -> onnx.ModelProto:
+    """A network in floating point, for RGB of any size. Batch norm joins its convolution."""
     sides = {2: STRIDE * torch.export.Dim("rows"), 3: STRIDE * torch.export.Dim("columns")}
     with _quiet():
         program = torch.onnx.export(
-            _Probabilities(network).to("cpu", memory_format=torch.contiguous_format).eval(),  # type: ignore[call-overload]
+            network.to("cpu", memory_format=torch.contiguous_format).eval(),  # type: ignore[call-overload]
             (torch.zeros(1, 3, 8 * STRIDE, 10 * STRIDE),),
             input_names=["rgb"],
             output_names=["probabilities"],
@@ -58,12 +88,13 @@ def to_onnx(network: BiSeNetV2) -> onnx.ModelProto:
             verbose=False,
         )
     model = program.model_proto  # type: ignore[union-attr]
-    for node in model.graph.node:
-        del node.metadata_props[:]  # stack traces, with the paths of this computer
+    graph = model.graph
+    for part in (graph, *graph.node, *graph.value_info):
+        del part.metadata_props[:]  # stack traces, with the paths of this computer
     return model
 
 
-def quantized(model: onnx.ModelProto, photos: Iterable[Array]) -> onnx.ModelProto:
+def _quantized(model: onnx.ModelProto, photos: Iterable[Array]) -> onnx.ModelProto:
     """The model with its heavy convolutions in 8 bits, scaled to what they meet in the photos."""
     from onnxruntime import quantization  # not before the segmenter has switched telemetry off
 
@@ -92,8 +123,44 @@ def quantized(model: onnx.ModelProto, photos: Iterable[Array]) -> onnx.ModelProt
         return onnx.load(result)
 
 
-def save_model(model: onnx.ModelProto, classes: tuple[str, ...], out: Path) -> None:
-    """Write a model with its class names and format version."""
-    about = {"format": MODEL_FORMAT, "classes": classes}
+def model_file(
+    network: Network, name: str, classes: Sequence[str], photos: Iterable[Array]
+) -> bytes:
+    """The content of a file that `Segmenter` runs. ``photos`` are typical ones, at working size."""
+    model = to_onnx(Probabilities(network))
+    if isinstance(network, BiSeNetV2):
+        model = _quantized(model, photos)
+    about = {"format": MODEL_FORMAT, "network": name, "classes": classes, "max_pixels": MAX_PIXELS}
     onnx.helper.set_model_props(model, {METADATA_KEY: json.dumps(about)})
-    write_atomically(out, model.SerializeToString())
+    return model.SerializeToString()
+
+
+def _weights(path: Path) -> dict[str, Tensor]:
+    """A model file's tensors in floating point, by PyTorch's names. Zero is never offset."""
+    stored = {
+        tensor.name.removeprefix("network."): torch.tensor(onnx.numpy_helper.to_array(tensor))
+        for tensor in onnx.load(path).graph.initializer
+    }
+    weights = {}
+    for key, tensor in stored.items():
+        if (name := key.removesuffix("_quantized")) != key:
+            scale = stored[f"{key if key.endswith('bias_quantized') else name}_scale"]
+            tensor = tensor * scale.reshape(-1, *[1] * (tensor.ndim - 1))
+        weights[name.replace("weight_bias", "bias")] = tensor
+    return weights
+
+
+def load_network(path: Path) -> tuple[Network, str, tuple[str, ...]]:
+    """The network in a model file, its name and its classes. Its batch norm is fused away."""
+    model = Segmenter(path)
+    if model.network not in EXPORTABLE:
+        raise BadInput(f"{path} holds a {model.network}; only {', '.join(EXPORTABLE)} can be read")
+    network, weights = build(model.network, len(model.classes)).eval(), _weights(path)
+    if isinstance(network, BiSeNetV2):
+        del network.boosters[:]
+    for layers in [each for each in network.modules() if isinstance(each, nn.Sequential)]:
+        if [*map(type, layers)][:2] == [nn.Conv2d, nn.BatchNorm2d]:
+            layers[0], layers[1] = nn.utils.fuse_conv_bn_eval(layers[0], layers[1]), nn.Identity()  # type: ignore[type-var,arg-type]
+    if missing := network.load_state_dict(weights, strict=False).missing_keys:
+        raise BadInput(f"{path} cannot be trained further: it has no weights for {missing[0]}")
+    return network, model.network, model.classes

@@ -1,33 +1,87 @@
-"""The two objectives of the seam segmentation paper. Logits are (n, classes, h, w)."""
+"""The objectives of the seam segmentation paper, and one more for the merged joint class."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
 
 import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-CE_SHARE = 0.04
+from weld_core.mask import NOT_JOINTS
+
+Objective = Literal["ce", "ohem", "ce_lovasz", "ce_joint_lovasz"]
+
+PAPER_CE_SHARE = 0.04
 """The paper's lambda: cross-entropy's share of the post-training loss."""
 
+_WEIGHTS = {"background": 1.6, "plate": 3.2}
+_JOINT_WEIGHT = 11.2
+_SURE_ENOUGH = 0.357  # the cross-entropy at a probability of 0.7
+_NEGLIGIBLE = 0.02
+_BOUNDARY_WEIGHT = 20.0
+_AUXILIARY_WEIGHT = 0.4
 
-def ohem(logits: Tensor, labels: Tensor, weights: Tensor) -> Tensor:
-    """Weighted cross-entropy of the hardest pixels: all under 70% sure, and at least a 16th."""
-    losses = F.cross_entropy(logits, labels, reduction="none").flatten()
-    threshold = losses.detach().kthvalue(len(losses) * 15 // 16).values.clamp(max=0.357)
-    counted = weights[labels.flatten()] * (losses >= threshold)
-    return (losses * counted).sum() / counted.sum()
 
-
-def _lovasz(probability: Tensor, truth: Tensor) -> Tensor:
+def lovasz(probability: Tensor, truth: Tensor) -> Tensor:
     """Lovász's extension of one class's Jaccard loss (Berman et al., arXiv:1705.08790)."""
-    errors, order = (truth.float() - probability).abs().flatten().sort(descending=True)
-    truth = truth.flatten()[order]
-    jaccard = 1 - (truth.sum() - truth.cumsum(0)) / (truth.sum() + (~truth).cumsum(0))
+    errors, total = (truth.float() - probability).abs().flatten(), truth.sum()
+    wrong = errors.detach() > _NEGLIGIBLE  # most pixels are not, and sorting them is slow
+    errors, order = errors[wrong].sort(descending=True)
+    truth = truth.flatten()[wrong][order]
+    jaccard = 1 - (total - truth.cumsum(0)) / (total + (~truth).cumsum(0))
     return errors @ jaccard.diff(prepend=jaccard.new_zeros(1))
 
 
-def ce_lovasz(logits: Tensor, labels: Tensor, weights: Tensor, joints: Tensor) -> Tensor:
-    """Cross-entropy over all classes, mixed with the Lovász loss of the merged joint class.
+@dataclass(frozen=True)
+class Loss:
+    """An objective, with the paper's class weights. Labels are `batches.targets`.
 
-    ``joints`` flags the classes that are joints.
+    ``ohem`` is the cross-entropy of the hardest pixels: all under 70% sure, and at least a 16th.
+    ``ce_lovasz`` averages the Lovász loss over the classes present, and ``ce_joint_lovasz`` takes
+    that of all joints as one, so that doubt about a seam's kind does not weaken the seam.
     """
-    overlap = _lovasz(logits.softmax(dim=1)[:, joints].sum(dim=1), joints[labels])
-    return torch.lerp(overlap, F.cross_entropy(logits, labels, weights), CE_SHARE)
+
+    classes: Sequence[str]
+    objective: Objective
+    ce_share: float = PAPER_CE_SHARE
+
+    def __call__(self, outputs: Sequence[Tensor], labels: Tensor) -> Tensor:
+        """The loss of a network's outputs, each (n, channels, h, w), against labels (n, H, W)."""
+        main, *auxiliary = (self._of(logits.float(), labels) for logits in outputs)
+        return main + _AUXILIARY_WEIGHT * sum(auxiliary)
+
+    def _of(self, logits: Tensor, labels: Tensor) -> Tensor:
+        flags = [name not in NOT_JOINTS for name in self.classes]
+        joints = torch.tensor([*flags, False, True], device=labels.device)
+        if logits.shape[1] == 1:
+            return _boundary_loss(logits, labels)
+        labels = F.interpolate(labels[:, None], logits.shape[2:], mode="nearest-exact")
+        labels = labels.flatten().long()
+        weights = [_WEIGHTS.get(name, _JOINT_WEIGHT) for name in (*self.classes, "plate", "joint")]
+        weight = logits.new_tensor(weights)[labels]
+        # Each row is the classes that count as one answer.
+        answers = torch.vstack([torch.eye(len(flags)).to(logits), ~joints[:-2], joints[:-2]])
+        probability = answers @ logits.transpose(0, 1).flatten(1).contiguous().softmax(dim=0)
+        entropy = -(probability.gather(0, labels[None])[0] + 1e-12).log()
+
+        if self.objective == "ohem":
+            threshold = entropy.detach().kthvalue(len(entropy) * 15 // 16).values
+            weight = weight * (entropy >= threshold.clamp(max=_SURE_ENOUGH))
+        mean_entropy = entropy @ weight / weight.sum()
+        if self.objective == "ce_lovasz":
+            present = labels.unique().tolist()
+            overlap = torch.stack([lovasz(probability[c], labels == c) for c in present]).mean()
+        elif self.objective == "ce_joint_lovasz":
+            overlap = lovasz(probability[-1], joints[labels])
+        else:
+            return mean_entropy
+        return torch.lerp(overlap, mean_entropy, self.ce_share)
+
+
+def _boundary_loss(logits: Tensor, labels: Tensor) -> Tensor:
+    """For a head with one channel, which marks the cells in which classes meet."""
+    values, cell = labels[:, None].float(), labels.shape[1] // logits.shape[2]
+    mixed = F.max_pool2d(values, cell) + F.max_pool2d(-values, cell) > 0
+    weight = torch.where(mixed, 1 - mixed.float().mean(), mixed.float().mean())
+    return _BOUNDARY_WEIGHT * F.binary_cross_entropy_with_logits(logits, mixed.float(), weight)

@@ -1,12 +1,13 @@
 """Find seam pixels with an exported network. Needs no PyTorch."""
 
 import hashlib
-import json
 import os
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import cv2
 import numpy as np
+from pydantic import BaseModel, PositiveInt
 
 from weld_core.errors import BadInput
 from weld_core.files import reading
@@ -19,66 +20,98 @@ import onnxruntime
 SHIPPED_MODEL = Path(__file__).parent / "data" / "seams.onnx"
 MODEL_FORMAT = 1
 METADATA_KEY = "weld_stack"
-_STRIDE = 32
-_MAX_PIXELS = 864 * 480
+STRIDE = 32
+"""Both sides of a network's input must be multiples of this."""
+MAX_PIXELS = 864 * 480
+"""Networks are trained on images that are no larger than a D455's frame."""
+_PROVIDERS = ("CUDAExecutionProvider", "CPUExecutionProvider")
+_FAINTEST = 0.02
 
 
-def working_size(image: Array) -> tuple[int, int]:
-    """The (width, height) at which the network sees an image: no more than a D455 frame."""
+class _About(BaseModel):
+    """What a model file says of itself."""
+
+    format: int | None = None
+    network: str = "bisenetv2"
+    classes: tuple[str, ...] = ()
+    max_pixels: PositiveInt = MAX_PIXELS
+
+
+def working_size(image: Array, max_pixels: int = MAX_PIXELS) -> tuple[int, int]:
+    """The (width, height) at which the network sees an image."""
     height, width = image.shape[:2]
-    scale = min((_MAX_PIXELS / (height * width)) ** 0.5, 1.0)
+    scale = min((max_pixels / (height * width)) ** 0.5, 1.0)
     return max(round(width * scale), 1), max(round(height * scale), 1)
 
 
-def network_input(color: Array) -> Array:
-    """An RGB image at its working size, padded and laid out as a batch of one."""
-    width, height = working_size(color)
-    small = cv2.resize(color, (width, height), interpolation=cv2.INTER_AREA)
+def network_input(small: Array) -> Array:
+    """An RGB image, padded and laid out as a batch of one."""
+    height, width = small.shape[:2]
     padded = cv2.copyMakeBorder(
-        small, 0, -height % _STRIDE, 0, -width % _STRIDE, cv2.BORDER_REPLICATE
+        small, 0, -height % STRIDE, 0, -width % STRIDE, cv2.BORDER_REPLICATE
     )
-    return padded.transpose(2, 0, 1)[None].astype(np.float32)
+    return np.array(cv2.split(padded), np.float32)[None]
+
+
+def segment(
+    run: Callable[[Array], Array],
+    classes: Sequence[str],
+    color: Array,
+    max_pixels: int = MAX_PIXELS,
+) -> SeamMask:
+    """The mask of an image. ``run`` turns `network_input` into probabilities at half its size."""
+    width, height = size = working_size(color, max_pixels)
+    joints = [i for i, name in enumerate(classes) if name not in NOT_JOINTS]
+    kinds = run(network_input(cv2.resize(color, size, interpolation=cv2.INTER_AREA)))[0, joints]
+    seam = kinds.sum(axis=0)
+    likeliest, on_seam = np.zeros(seam.shape, np.uint8), seam > _FAINTEST
+    likeliest[on_seam] = kinds[:, on_seam].argmax(axis=0)  # everywhere, it would take 2 ms
+
+    def restore(half: Array, interpolation: int) -> Array:
+        whole = cv2.resize(half, None, fx=2, fy=2, interpolation=interpolation)
+        return cv2.resize(whole[:height, :width], color.shape[1::-1], interpolation=interpolation)
+
+    return SeamMask(
+        restore(seam, cv2.INTER_LINEAR),
+        tuple(classes[i] for i in joints),
+        restore(likeliest, cv2.INTER_NEAREST),
+    )
+
+
+def open_session(model: bytes, threads: int) -> onnxruntime.InferenceSession:
+    """An ONNX model on the GPU if the runtime has one, or on ``threads`` cores; with 0, on all."""
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    providers = [name for name in _PROVIDERS if name in onnxruntime.get_available_providers()]
+    return onnxruntime.InferenceSession(model, options, providers)
 
 
 class Segmenter:
-    """A seam network from ``weld train seams``, by default the shipped one.
-
-    It runs on ``threads`` cores; with 0, on all.
-    """
+    """A seam network from ``weld train seams``, by default the shipped one. See `open_session`."""
 
     def __init__(self, model: Path | None = None, threads: int = 0) -> None:
         model = model or SHIPPED_MODEL
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = threads
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         with reading(model, Exception):  # ONNX Runtime's errors share no narrower base
             content = model.read_bytes()
-            self._session = onnxruntime.InferenceSession(content, options, ["CPUExecutionProvider"])
-        self.sha256 = hashlib.sha256(content).hexdigest()
-        metadata = self._session.get_modelmeta().custom_metadata_map
-        about = json.loads(metadata.get(METADATA_KEY, "{}"))
-        if about.get("format") != MODEL_FORMAT:
+            self._session = open_session(content, threads)
+            metadata = self._session.get_modelmeta().custom_metadata_map
+            about = _About.model_validate_json(metadata.get(METADATA_KEY, "{}"))
+        if about.format != MODEL_FORMAT:
             raise BadInput(
-                f"{model} has model format {about.get('format')}, and this release reads "
+                f"{model} has model format {about.format}, and this release reads "
                 f"{MODEL_FORMAT}; make the file with `weld train seams`"
             )
-        classes = about["classes"]
-        self._joints = [i for i, name in enumerate(classes) if name not in NOT_JOINTS]
-        self.kinds = tuple(classes[i] for i in self._joints)
+        self.sha256 = hashlib.sha256(content).hexdigest()
+        self.network, self.classes, self._max_pixels = (
+            about.network,
+            about.classes,
+            about.max_pixels,
+        )
+
+    def _run(self, rgb: Array) -> Array:
+        return self._session.run(None, {"rgb": rgb})[0]
 
     def __call__(self, color: Array) -> SeamMask:
         """Segment an RGB uint8 image of any size. The mask has the same size."""
-        width, height = working_size(color)
-        joints = self._session.run(None, {"rgb": network_input(color)})[0][0, self._joints]
-
-        def restore(half: Array, interpolation: int) -> Array:
-            whole = cv2.resize(half, None, fx=2, fy=2, interpolation=interpolation)
-            return cv2.resize(
-                whole[:height, :width], color.shape[1::-1], interpolation=interpolation
-            )
-
-        return SeamMask(
-            restore(joints.sum(axis=0), cv2.INTER_LINEAR),
-            self.kinds,
-            restore(joints.argmax(axis=0).astype(np.uint8), cv2.INTER_NEAREST),
-        )
+        return segment(self._run, self.classes, color, self._max_pixels)

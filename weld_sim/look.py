@@ -25,7 +25,7 @@ def sample(texture: Array, u: Array, v: Array, *, border: int = cv2.BORDER_WRAP)
 
 
 @cache
-def _noise() -> Array:
+def fractal_noise() -> Array:
     """Four channels of tiling fractal noise with unit variance."""
     frequency = np.hypot(*np.meshgrid(np.fft.rfftfreq(512), np.fft.fftfreq(512)))
     white = np.fft.rfft2(np.random.default_rng(0).normal(size=(4, 512, 512)))
@@ -54,7 +54,7 @@ class Material:
     def at(self, uv: Array) -> tuple[Array, Array, Array, Array]:
         """Albedo (n, 3), roughness (n,), metalness (n,) and surface slope (n, 2)."""
         coarse_uv, fine_uv = (uv @ m[:2] + m[2] for m in (self.coarse, self.fine))
-        coarse, fine = sample(_noise(), *coarse_uv.T), sample(_noise(), *fine_uv.T)
+        coarse, fine = sample(fractal_noise(), *coarse_uv.T), sample(fractal_noise(), *fine_uv.T)
         shade = np.exp(self.stains * coarse[:, 0] + self.grain * fine[:, 1])
         albedo = self.color * shade[:, None]
         if self.photo is not None:

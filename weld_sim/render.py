@@ -91,7 +91,7 @@ def _needs_more_rays(hits: Hits, camera: CameraModel, fine_pixels: Array) -> Arr
     return np.flatnonzero(wanted)
 
 
-def _develop(rng: np.random.Generator, radiance: Array) -> tuple[Array, Array]:
+def develop(rng: np.random.Generator, radiance: Array) -> tuple[Array, Array]:
     """Auto exposure, bloom, lens blur, sensor noise and gamma."""
     exposure = radiance * (rng.uniform(0.1, 0.3) / np.percentile(radiance[::4, ::4], 65))
     exposure = exposure.astype(np.float32)
@@ -126,4 +126,4 @@ def render(
     spread = np.column_stack([_SUBPIXELS / (camera.fx, camera.fy), np.zeros(len(_SUBPIXELS))])
     _, samples = trace((rays[pixels, None] + spread).reshape(-1, 3))
     radiance[pixels] = samples.reshape(-1, len(spread), 3).mean(axis=1)
-    return Rendering(*_develop(rng, radiance.reshape(camera.height, camera.width, 3)), hits)
+    return Rendering(*develop(rng, radiance.reshape(camera.height, camera.width, 3)), hits)

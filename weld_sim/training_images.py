@@ -1,28 +1,32 @@
 """Labelled renders for training the seam network, more varied than the cell itself."""
 
-from collections.abc import Sequence
+from dataclasses import replace
 
 import cv2
 import numpy as np
 
-from weld_core.camera import CameraModel
+from weld_core.camera import CameraModel, pixel_rays
 from weld_core.curves import resample, runs
-from weld_core.geometry import Array, apply, dot, pose_from_axes, unit
-from weld_core.mask import NOT_JOINTS
+from weld_core.geometry import Array, apply, dot, pose_from_axes, rotate, unit
+from weld_core.mask import LABEL_WIDTH_PX, NOT_JOINTS
 from weld_sim.look import make_look
+from weld_sim.materials import Materials
 from weld_sim.parts import PARTS, Part, make_part
 from weld_sim.ranges import TRAINING
 from weld_sim.render import PLATES, render
 from weld_sim.scene import Scene, bead, make_scene
 
 CLASSES = (*NOT_JOINTS, "butt", "v_groove", "fillet", "lap", "corner")
-LABEL_WIDTH_PX = 7
-SIZE_PX = 384
+LABEL_WIDTH_M = 0.002
+"""In close-ups, where this is more than `LABEL_WIDTH_PX`, it is a label's width."""
+SIZE_PX = 288
+
+_TIGHT = replace(TRAINING, butt_gap_mm=(0.25, 0.9), root_gap_mm=(0.0, 0.4), mismatch_mm=(0, 0.4))
 
 
 def _viewpoint(rng: np.random.Generator, part: Part | None, spot: Array) -> Array:
     """A camera pose, mostly at a cell's distance and sometimes close up."""
-    distance = rng.uniform(0.33, 0.62) if rng.random() < 0.75 else rng.uniform(0.06, 0.33)
+    distance = rng.uniform(0.33, 0.62) if rng.random() < 0.8 else rng.uniform(0.05, 0.33)
     target, normal = spot, np.array([0.0, 0.0, 1.0])
     if part is not None:
         station = rng.integers(len(part.seam))
@@ -32,11 +36,11 @@ def _viewpoint(rng: np.random.Generator, part: Part | None, spot: Array) -> Arra
         if dot(back, normal) > 0.72:
             break
     eye = target + distance * back
-    gaze = target + rng.normal(0, 0.12 * distance, 3) * (1, 1, 0) - eye
+    gaze = target + rng.normal(0, 0.08 * distance, 3) * (1, 1, 0) - eye
     return pose_from_axes(eye, gaze, np.append(rng.normal(size=2), 0))
 
 
-def draw_seam_label(
+def _draw_seam(
     labels: Array, scene: Scene, part: Part, camera: CameraModel, base_from_camera: Array
 ) -> None:
     """Draw the joint centre wherever nothing but a tack weld hides it."""
@@ -46,37 +50,46 @@ def draw_seam_label(
     ahead = np.abs(local[:, :2]).max(axis=1) < 1.5 * local[:, 2]
     for start, stop in runs(ahead & (scene.cast(eye, above_tacks - eye).distance > 1)):
         pixels = np.round(16 * camera.project(local[start:stop])).astype(np.int32)
+        width = max(LABEL_WIDTH_PX, LABEL_WIDTH_M * camera.fx / np.median(local[start:stop, 2]))
         color = (CLASSES.index(part.joint),)
-        cv2.polylines(labels, [pixels], False, color, LABEL_WIDTH_PX - 1, cv2.LINE_8, 4)
+        cv2.polylines(labels, [pixels], False, color, round(width) - 1, cv2.LINE_8, 4)
 
 
-def training_image(
-    seed: int, *, photos: Sequence[Array] = (), panoramas: Sequence[Array] = ()
-) -> tuple[Array, Array]:
+def labels_of(
+    scene: Scene, part: Part | None, camera: CameraModel, base_from_camera: Array
+) -> Array:
+    """A view's indices into `CLASSES`. Without a part, it has no seam."""
+    rays = rotate(base_from_camera, pixel_rays(camera).reshape(-1, 3))
+    surfaces = scene.cast(base_from_camera[:3, 3], rays).surface
+    labels = np.isin(surfaces, PLATES).reshape(camera.height, camera.width).astype(np.uint8)
+    if part is not None:
+        _draw_seam(labels, scene, part, camera, base_from_camera)
+    return labels
+
+
+def training_image(seed: int, materials: Materials) -> tuple[Array, Array]:
     """An RGB render and its class indices. Some show a plain plate or a finished weld.
 
-    Args:
-        seed: Picks the scene. No seed gives a scene of the simulated cell.
-        photos: Real surface textures, in linear RGB with mean 1.
-        panoramas: Real light panoramas.
+    No seed gives a scene of the simulated cell.
     """
     rng, spot = np.random.default_rng([seed, 0x7EA]), np.zeros(3)
-    name = str(rng.choice([*PARTS, "lap", "v_groove"]))
-    part = make_part(name, rng, spot, TRAINING) if rng.random() < 0.94 else None
+    name, ranges = str(rng.choice([*PARTS, "lap"])), _TIGHT if rng.random() < 0.35 else TRAINING
+    part = make_part(name, rng, spot, ranges) if rng.random() < 0.96 else None
     corner = np.append(rng.uniform(0.25, 0.7, 2), 0)
-    scene = make_scene(rng, part, (-corner - (0, 0, 0.05), corner), spot, TRAINING)
-    welded = part is not None and rng.random() < 0.05
+    scene = make_scene(rng, part, (-corner - (0, 0, 0.05), corner), spot, ranges)
+    welded = part is not None and rng.random() < 0.04
     if part is not None and welded:
         scene = scene.with_solids(bead(part.seam + 0.001 * part.normals, rng.uniform(0.004, 0.008)))
 
     base_from_camera = _viewpoint(rng, part, spot)
-    focal, middle = rng.uniform(380, 520), (SIZE_PX - 1) / 2
+    focal, middle = rng.uniform(340, 480), (SIZE_PX - 1) / 2
     camera = CameraModel(SIZE_PX, SIZE_PX, focal, focal, middle, middle)
+    photos = [photo for _ in range(3) if (photo := materials.surface(rng)) is not None]
+    halls = [cv2.resize(hall, (128, 64), interpolation=cv2.INTER_AREA) for hall in materials.halls]
     eye = base_from_camera[:3, 3]
-    look = make_look(rng, part, spot, eye, TRAINING, photos=photos, panoramas=panoramas)
+    look = make_look(rng, part, spot, eye, ranges, photos=photos, panoramas=halls)
+    # A decoy gets as many rays as the seam, so that a smooth stripe does not give the seam away.
     detail = spot[None] if part is None else part.seam
-    image = render(rng, scene, look, camera, base_from_camera, detail)
-    labels = np.isin(image.hits.surface, PLATES).reshape(SIZE_PX, SIZE_PX).astype(np.uint8)
-    if part is not None and not welded:
-        draw_seam_label(labels, scene, part, camera, base_from_camera)
-    return image.color, labels
+    decoy = detail[len(detail) // 2] + rng.normal(0, 0.07, 3) * (1, 1, 0)
+    image = render(rng, scene, look, camera, base_from_camera, np.vstack([detail, decoy]))
+    return image.color, labels_of(scene, None if welded else part, camera, base_from_camera)

@@ -1,4 +1,4 @@
-"""``weld segment``, ``weld trace`` and ``weld evaluate photos``."""
+"""``weld segment`` and ``weld trace``."""
 
 from argparse import Namespace
 from collections.abc import Callable
@@ -21,7 +21,6 @@ from weld_core.image_files import (
 from weld_core.mask import SeamMask
 from weld_core.overlay import overlay
 from weld_core.seam import Centerline, Seam
-from weld_perception.centerline_scores import precision_and_recall, read_centerlines
 from weld_planning.creases import with_creases
 from weld_planning.lifting import lift
 from weld_planning.tracing import trace
@@ -132,16 +131,3 @@ def segment(args: Namespace, output: Output) -> int:
 
     segmenter = Segmenter(args.model)
     return _each_file(args, output, lambda path: (photo := read_photo(path), segmenter(photo)))
-
-
-def evaluate(args: Namespace, output: Output) -> None:
-    """Score the centerlines of each photo that ``centerlines.json`` names."""
-    from weld_perception.segmenter import Segmenter
-
-    segmenter = Segmenter(args.model)
-    for name, truth in sorted(read_centerlines(args.folder / "centerlines.json").items()):
-        photo = read_photo(args.folder / name)
-        found = [line.pixels for line in trace(segmenter(photo))]
-        precision, recall = precision_and_recall(found, truth, max(photo.shape))
-        counts = {"labelled": len(truth), "found": len(found)}
-        output.result({"image": name, **counts, "precision": precision, "recall": recall})

@@ -1,33 +1,76 @@
-"""``weld dataset render`` and ``weld train seams``."""
+"""The commands that need PyTorch: ``train seams``, ``evaluate ablation`` and ``bench segment``."""
 
 import os
 from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 
 from weld_cell.cli.output import Output
 from weld_core.errors import BadInput
+from weld_perception.labelled_images import LabelledImages
+from weld_perception.segmenter import SHIPPED_MODEL, STRIDE
 
 
-def render(args: Namespace, output: Output) -> None:
-    """Render a training set."""
-    from weld_cell.dataset import write_dataset
-
-    seeds = range(args.first_seed, args.first_seed + args.count)
-    renders = write_dataset(args.out, seeds, materials=args.materials, negatives=args.negatives)
-    count = sum(1 for _ in output.progress(renders, len(seeds), "Rendering"))
-    output.result({"folder": str(args.out), "renders": count})
+@contextmanager
+def _train_extra() -> Iterator[None]:
+    os.environ.setdefault("GOMP_SPINCOUNT", "3000")  # long spins crawl when the cores are shared
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise BadInput(f'this command needs {error.name}: pip install ".[train]"') from error
 
 
 def train_seams(args: Namespace, output: Output) -> None:
-    """Train and export the seam network."""
-    os.environ.setdefault("GOMP_SPINCOUNT", "3000")  # long spins crawl when the cores are shared
-    try:
-        from weld_perception.training import train
-    except ModuleNotFoundError as error:
-        raise BadInput(f'training needs {error.name}: pip install ".[train]"') from error
+    """Fine-tune or train a seam network, and export it."""
+    with _train_extra():
+        from weld_perception.fitting import rank
+        from weld_perception.training import AFRESH, FINE_TUNING, train
 
-    def on_step(step: int, steps: int, loss: float) -> None:
-        if step % 50 == 0 or step == steps:
-            output.status(f"step {step} of {steps}, loss {loss:.3f}")
+    if args.afresh and args.model:
+        raise BadInput("--afresh starts from no model; leave out --model")
+    training = [LabelledImages.open(folder, args.seams) for folder in args.folders]
+    if args.held_out is None:
+        training, held_out = map(list, zip(*(data.split() for data in training), strict=True))
+    else:
+        held_out = [LabelledImages.open(args.held_out, args.seams)]
+    choices = {
+        name: getattr(args, name) for name in ("steps", "batch", "objective", "mode", "seed")
+    }
+    chosen = {name: value for name, value in choices.items() if value is not None}
+    recipe = replace(AFRESH[args.afresh] if args.afresh else FINE_TUNING, **chosen)
 
-    metrics = train(args.folder, args.out, steps=args.steps, seed=args.seed, on_step=on_step)
-    output.result({"model": str(args.out), **metrics})
+    def on_step(step: int, loss: float) -> None:
+        if rank() == 0 and (step % 25 == 0 or step == recipe.steps):
+            output.status(f"step {step} of {recipe.steps}, loss {loss:.3f}")
+
+    start = args.afresh or args.model or SHIPPED_MODEL
+    if metrics := train(training, held_out, args.out, start=start, recipe=recipe, on_step=on_step):
+        output.result({"model": str(args.out), **metrics})
+
+
+def ablation(args: Namespace, output: Output) -> None:
+    """Run the paper's grid on each network, and its sweep on the first."""
+    if args.crop_px % STRIDE:
+        raise BadInput(f"--crop-px is {args.crop_px}; make it a multiple of {STRIDE}")
+    with _train_extra():
+        from weld_perception.ablation import Budget, Study
+
+        data, test = (LabelledImages.open(path, args.seams) for path in (args.folder, args.test))
+        budget = Budget(args.pretraining_steps, args.epoch_steps, args.crop_px, args.sweep_points)
+        study = Study(data, test, args.out, budget)
+        for seed in args.seeds:
+            for name in args.networks:
+                output.status(f"{name}, seed {seed}")
+                for row in study.run(name, seed, sweep=name == args.networks[0]):
+                    output.result(row)
+
+
+def bench(args: Namespace, output: Output) -> None:
+    """Time the segmentation of one of the simulated cell's frames."""
+    with _train_extra():
+        from weld_perception.benchmark import frame_times
+    from weld_cell.dataset import cell_frame
+
+    for row in frame_times(cell_frame(0)[0], args.model, args.threads, args.frames):
+        output.result(row)

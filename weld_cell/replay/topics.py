@@ -56,25 +56,39 @@ def _beside(info: str, image: str) -> bool:
     return image.startswith(info.rpartition("/")[0] + "/")
 
 
-def camera_topics(bag: Bag, wishes: Wishes) -> CameraTopics:
-    """The camera's topics. Raises `BadInput` if one is missing, or several would do."""
+def _images(bag: Bag) -> tuple[dict[str, Any], list[str]]:
+    """The first image of each topic, and the topics that hold depth."""
     images = _firsts(bag, "sensor_msgs/Image", "sensor_msgs/CompressedImage")
-    infos = _firsts(bag, "sensor_msgs/CameraInfo")
-    frames = {topic: message.header.frame_id for topic, message in (images | infos).items()}
-    depths = [topic for topic, image in images.items() if _is_depth(image)]
+    return images, [topic for topic, image in images.items() if _is_depth(image)]
 
-    def uncompressed(topic: str) -> bool:
-        return hasattr(images[topic], "encoding")
 
-    color = choose_topic(
+def _is_uncompressed(image: Any) -> bool:
+    return hasattr(image, "encoding")
+
+
+def color_topic(bag: Bag, wishes: Wishes) -> str:
+    """The topic of colour images. Raises `BadInput` if there is none, or several would do."""
+    images, depths = _images(bag)
+    depth_frames = {images[topic].header.frame_id for topic in depths}
+    return choose_topic(
         "colour images",
         "--color-topic",
         wishes.color,
         [topic for topic in images if topic not in depths],
         lambda topic: getattr(images[topic], "encoding", "") not in ("mono8", "8UC1"),
-        lambda topic: frames[topic] in map(frames.get, depths),
-        uncompressed,
+        lambda topic: images[topic].header.frame_id in depth_frames,
+        lambda topic: _is_uncompressed(images[topic]),
     )
+
+
+def camera_topics(bag: Bag, wishes: Wishes) -> CameraTopics:
+    """The camera's topics. Raises `BadInput` if one is missing, or several would do."""
+    color, (images, depths) = color_topic(bag, wishes), _images(bag)
+    infos = _firsts(bag, "sensor_msgs/CameraInfo")
+    frames = {topic: message.header.frame_id for topic, message in (images | infos).items()}
+
+    def uncompressed(topic: str) -> bool:
+        return _is_uncompressed(images[topic])
 
     def aligned(topic: str) -> bool:
         return frames[topic] == frames[color]
