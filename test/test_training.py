@@ -145,3 +145,15 @@ def test_a_study_resumes_and_is_not_mixed_with_another(weld, photos):
     assert weld(*study, *budget, "--sweep-points", 2)[1] == rows
     assert [file for file in kept if file.stat().st_mtime_ns != kept[file]] == [lost]
     assert weld(*study, *budget)[0] == 2
+
+
+@pytest.mark.parametrize("name", ["mobile", "unet"])
+def test_imagenet_weights_fill_the_whole_encoder(name):
+    network = build(name, len(CLASSES))
+    before = {key: value.clone() for key, value in network.named_parameters()}
+    try:
+        network.load_imagenet()
+    except BadInput as error:
+        pytest.skip(str(error))
+    for key, value in network.named_parameters():
+        assert value.equal(before[key]) == key.startswith(network.DECODER)
