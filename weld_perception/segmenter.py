@@ -25,7 +25,6 @@ STRIDE = 32
 MAX_PIXELS = 864 * 480
 """Networks are trained on images that are no larger than a D455's frame."""
 _PROVIDERS = ("CUDAExecutionProvider", "CPUExecutionProvider")
-_FAINTEST = 0.02
 
 
 class _About(BaseModel):
@@ -63,18 +62,15 @@ def segment(
     width, height = size = working_size(color, max_pixels)
     joints = [i for i, name in enumerate(classes) if name not in NOT_JOINTS]
     kinds = run(network_input(cv2.resize(color, size, interpolation=cv2.INTER_AREA)))[0, joints]
-    seam = kinds.sum(axis=0)
-    likeliest, on_seam = np.zeros(seam.shape, np.uint8), seam > _FAINTEST
-    likeliest[on_seam] = kinds[:, on_seam].argmax(axis=0)  # everywhere, it would take 2 ms
 
     def restore(half: Array, interpolation: int) -> Array:
         whole = cv2.resize(half, None, fx=2, fy=2, interpolation=interpolation)
         return cv2.resize(whole[:height, :width], color.shape[1::-1], interpolation=interpolation)
 
     return SeamMask(
-        restore(seam, cv2.INTER_LINEAR),
+        restore(kinds.sum(axis=0), cv2.INTER_LINEAR),
         tuple(classes[i] for i in joints),
-        restore(likeliest, cv2.INTER_NEAREST),
+        restore(kinds.argmax(axis=0).astype(np.uint8), cv2.INTER_NEAREST),
     )
 
 
