@@ -83,7 +83,7 @@ def test_unusable_depth_gives_no_points(weld, mask, depth, status, cause):
     assert "points_m" not in json.dumps(lines)
 
 
-@pytest.mark.parametrize("spoiled", [0.1, 0.4])
+@pytest.mark.parametrize("spoiled", [0.1, 0.4, 0.9])
 def test_holes_and_false_depth_leave_the_seam_in_place_or_have_it_refused(weld, mask, spoiled):
     """Field fault 1."""
     rng, depth = np.random.default_rng(0), np.full(mask.shape, 500, np.uint16)

@@ -23,6 +23,7 @@ from weld_planning.tracing import sideways
 _BAND_M = (0.0045, 0.014)  # clear of the stereo blur
 _SMOOTHING_M = 0.012
 _MIN_SUPPORT = 0.2
+_MAX_BULGE_MM, _MIN_AGREEMENT = 12, 0.6  # false depth is centimetres off
 _FLUSH = np.cos(np.radians(30))
 _GROOVE_DIP_M = 0.0014  # a butt's widest gap can look as deep, and the laser tells them apart
 _SHARE_RESOLVED = 0.65  # of a groove's depth, since stereo matching blurs it
@@ -55,6 +56,8 @@ def _plate(
     good = usable[:, None] & np.isfinite(inverse)
     plane = robust_plane(spots[good], inverse[good], millimetre)(spots[:, [0, -1]])
     bulge = np.where(usable[:, None], edges - plane, 0.0)
+    if np.mean(np.abs(bulge[usable]).max(axis=1) < _MAX_BULGE_MM * millimetre) < _MIN_AGREEMENT:
+        raise Refusal("the depth beside the seam contradicts itself; shade the glare")
     edges = plane + smooth_robustly(bulge, scale, tolerance=2 * millimetre, closed=closed)[0]
     slope = (edges[:, 1] - edges[:, 0]) / (offsets[-1] - offsets[0])
     return np.column_stack([edges[:, 0] - slope * offsets[0], slope])
