@@ -13,7 +13,7 @@ from weld_core.seam import Seam
 
 _ORANGE, _GREEN, _RED, _WHITE = (1, 0.45, 0.05), (0.2, 0.8, 0.3), (0.9, 0.15, 0.15), (1, 1, 1)
 _WAYPOINT_STEP = 0.02
-_LINE_LIFT = 0.003  # out of the metal
+LINE_LIFT = 0.003  # out of the metal
 _TEXT_HEIGHT = 0.018
 
 
@@ -27,7 +27,7 @@ def _label(name: str, number: int, point: Array, text: str) -> Any:
 
 
 def _seam_markers(number: int, seam: Seam, note: str) -> Iterator[Any]:
-    line = messages.points(seam.points + _LINE_LIFT * seam.normals)
+    line = messages.points(seam.points + LINE_LIFT * seam.normals)
     yield marker("seam", number, Shape.LINE_STRIP, (0.002, 0, 0), _ORANGE, points=line)
     yield marker("start", number, Shape.SPHERE, (0.008,) * 3, _GREEN, pose=_at(seam.points[0]))
     if not seam.closed:

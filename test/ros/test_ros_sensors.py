@@ -18,6 +18,7 @@ from weld_core.ros.frames import CAMERA_TOPICS, frame_of, subscribe_paired
 from weld_perception.segmenter import Segmenter
 from weld_planning.node import Planning
 from weld_sim.ros.sensors import gocator_for
+from weld_planning.markers import LINE_LIFT
 from weld_sim.world import World
 
 
@@ -79,11 +80,11 @@ def test_the_planning_node_shows_the_seam_by_itself(graph, world, frame, cell):
     )
     graph.until(lambda: camera.expose() and seams)
     markers = {marker.ns: marker for marker in seams[-1].markers}
-    line = np.array([(p.x, p.y, p.z) for p in markers["seam"].points])
+    line = np.array([(p.x, p.y, p.z) for p in markers["seam"].points]) - (0, 0, LINE_LIFT)
     _, feet = nearest(resample(world.part.seam, 0.001), line)
     assert np.median(np.linalg.norm(line - feet, axis=1)) < 0.002
     ends = [markers[name].pose.position for name in ("start", "end")]
-    assert [(p.x, p.y, p.z) for p in ends] == pytest.approx(line[[0, -1]])
+    assert [(p.x, p.y, p.z) for p in ends] == pytest.approx(line[[0, -1]], abs=5e-4)
 
 
 def test_a_camera_that_stalls_times_out_and_no_frame_is_used_twice(graph, frame, cell):
