@@ -13,7 +13,7 @@ import numpy as np
 from weld_cell.demo import Scenario, simulate, summary
 from weld_perception.segmenter import Segmenter
 
-_segmenter = cache(Segmenter)
+_segmenter = cache(partial(Segmenter, threads=1))
 
 
 def _job(model: Path | None, scenario: Scenario) -> dict[str, Any]:

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import cv2
 import numpy as np
+from skimage.segmentation import clear_border
 
 from weld_core.camera import Frame
 from weld_core.cell import Box, CameraSettings, Settings
@@ -79,11 +80,19 @@ def worth_another_look(view: View, settings: Settings) -> bool:
     return bool(trace(SeamMask(np.minimum(mask.probability * 0.5 / _FAINT, 1))))
 
 
+def _beyond(depth: Array) -> Array:
+    """Wide areas with no depth that reach the border: the far floor, and what one imager misses."""
+    holes = cv2.morphologyEx(np.isnan(depth).astype(np.uint8), cv2.MORPH_OPEN, np.ones((15, 15)))
+    return holes > clear_border(holes)
+
+
 def find_seams(view: View, settings: Settings) -> tuple[SeamMask, list[Centerline]]:
     """The mask as depth amends it, and those of its centerlines that are sure and long enough."""
     frame, bare = view.frame, bare_table(view.points, settings.table)
     work_depth = np.where(bare, np.nan, frame.depth)  # or one plane could span table and plate
-    mask = without_table(with_creases(view.mask, work_depth, frame.camera), bare)
+    mask = without_table(
+        with_creases(view.mask, work_depth, frame.camera), bare | _beyond(frame.depth)
+    )
     least_px = settings.camera.min_seam_mm / 1000 * frame.camera.fx / np.nanmedian(frame.depth)
     lines = [line for line in trace(mask) if len(line.pixels) >= least_px]
     return mask, [line for line in lines if line.confidence >= MIN_CONFIDENCE]

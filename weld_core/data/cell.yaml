@@ -16,7 +16,7 @@ camera:
   min_range_m: 0.34
   max_range_m: 1.5
   min_seam_mm: 50
-  max_shift_mm: 0.5  # a part that moves further loses its approval
+  max_shift_mm: 0.75  # a part that moves further loses its approval
 
 laser:
   width_mm: 20

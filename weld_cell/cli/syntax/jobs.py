@@ -51,7 +51,7 @@ def declare(commands: Commands) -> None:
 
     add = commands.add("evaluate campaign", "simulation.campaign", "weld every part on many seeds")
     add("--seeds", type=at_least(1), default=10, metavar="N", help="for each part (default: 10)")
-    add("--first-seed", type=at_least(0), default=2000, metavar="N", help="default: %(default)s")
+    add("--first-seed", type=at_least(0), default=3000, metavar="N", help="default: %(default)s")
     _simulation_options(add)
     add = commands.add(
         "evaluate placements", "plan.placements", "plan parts laid all over the table"
