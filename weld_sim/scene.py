@@ -116,7 +116,7 @@ def _tacks(rng: np.random.Generator, part: Part, ranges: Ranges) -> list[Solid]:
 
 
 def _clamps(rng: np.random.Generator, part: Part) -> list[Solid]:
-    """Straps and bolted washers on the plates' flat tops, 35 mm or more from the seam."""
+    """Straps and bolted washers on the plates' flat tops, bolted 50 mm or more from the seam."""
     spots = part.seam[rng.integers(len(part.seam), size=60)] + rng.uniform(-0.1, 0.1, (60, 3))
     spots[:, 2] = part.seam[:, 2].max() + 0.2
     plates = Scene(tuple((Surface.FIRST_PLATE, plate) for plate in part.plates))

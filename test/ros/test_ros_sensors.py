@@ -16,9 +16,9 @@ from weld_core.errors import Refusal
 from weld_core.profile import Profile
 from weld_core.ros.frames import CAMERA_TOPICS, frame_of, subscribe_paired
 from weld_perception.segmenter import Segmenter
+from weld_planning.markers import LINE_LIFT
 from weld_planning.node import Planning
 from weld_sim.ros.sensors import gocator_for
-from weld_planning.markers import LINE_LIFT
 from weld_sim.world import World
 
 
