@@ -38,7 +38,8 @@ def _build(package, cache):
                 "PYTHON_INSTALL_DIR": "python",
             }
             options = [f"-D{name}={value}" for name, value in settings.items()]
-            env = {"AMENT_PREFIX_PATH": sys.prefix} | os.environ
+            known = filter(None, [os.environ.get("AMENT_PREFIX_PATH"), sys.prefix])
+            env = os.environ | {"AMENT_PREFIX_PATH": os.pathsep.join(known)}
             for command in (
                 ["-S", source, "-B", build, *options],
                 ["--build", build, "-j2", "-t", "install"],
