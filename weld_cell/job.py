@@ -120,7 +120,7 @@ class Job:
 
     def _rehearse(self, entry: SeamRecord, *, as_given: bool) -> Rehearsal:
         motion = self.motions[entry.procedure]
-        speed = motion.cell.settings.procedure.speed_mm_s / 1000
+        speed = motion.cell.settings.procedure.speed
         if entry.status == "struck" and entry.rescans_s:  # the camera's path misses the joint
             return motion.rehearse(entry.corrected_seam, speed, as_given=True)
         plan = motion.rehearse(entry.camera_seam, speed, as_given=as_given)

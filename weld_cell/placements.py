@@ -92,7 +92,7 @@ def _retaught(motion: Motion, shift: Array) -> Cell:
 def _job_moves(motion: Motion, seam: Seam) -> list[Move]:
     """What a job would send for one seam: views, scans, weld, the scans again, and back."""
     cell = motion.cell
-    plan = motion.rehearse(seam, cell.settings.procedure.speed_mm_s / 1000)
+    plan = motion.rehearse(seam, cell.settings.procedure.speed)
     scans = [each for leg in plan.scans for each in leg]
     here, moves = cell.home, []
     for view in cell.views[1:]:

@@ -27,7 +27,7 @@ def _seams() -> dict[str, Array]:
 
 def time_planning(motion: Motion) -> Iterator[dict[str, Any]]:
     """For each seam: the search for holds, the timing of approach, weld and retreat, all checks."""
-    speed = motion.cell.settings.procedure.speed_mm_s / 1000
+    speed = motion.cell.settings.procedure.speed
     for name, flat in _seams().items():
         points = np.column_stack([flat.real, flat.imag, np.full(len(flat), 0.01)])
         seam, times = Seam(points, np.tile((0.0, 0.0, 1.0), (len(flat), 1)), "butt"), []

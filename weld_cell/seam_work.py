@@ -109,9 +109,7 @@ class SeamWork:
         if (path := better_path(legs, sightings, settings.laser, entry.trimmed)) is None:
             return None
         try:
-            plan = motion.rehearse(
-                path, settings.procedure.speed_mm_s / 1000, as_given=any(entry.trimmed)
-            )
+            plan = motion.rehearse(path, settings.procedure.speed, as_given=any(entry.trimmed))
         except Unreachable as failure:
             self.journal.note(f"seam {self.number} cannot be scanned again: {failure}")
             return None
@@ -158,7 +156,7 @@ class SeamWork:
 
     def _weld(self, seam: Seam) -> list[Pass]:
         motion = self.arm.motion
-        return motion.weld(seam, motion.cell.settings.procedure.speed_mm_s / 1000, after=self.plan)
+        return motion.weld(seam, motion.cell.settings.procedure.speed, after=self.plan)
 
     def _strike(self, planned: Pass, *, last: bool) -> None:
         """The record says so beforehand, since this process may not live to say it afterwards."""

@@ -121,6 +121,11 @@ class Procedure(Section):
     crater_s: Annotated[float, Field(ge=0, le=3)]
     retries: Annotated[int, Field(ge=0, le=5)]
 
+    @property
+    def speed(self) -> float:
+        """The travel speed in metres a second."""
+        return self.speed_mm_s / 1000
+
     @model_validator(mode="after")
     def _knows_its_joints(self) -> Self:
         for joint in set(self.joints) - set(JOINTS):
