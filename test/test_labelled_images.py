@@ -121,7 +121,7 @@ def test_crops_shift_no_label_from_its_seam():
         photo, labels = crop(rng, 255 * disc, disc, disc, 128)
         if labels.sum() > 40 and not (labels.sum() - labels[1:-1, 1:-1].sum()):
             middles = [np.argwhere(image).mean(axis=0) for image in (photo > 127, labels)]
-            shifts.append(middles[0] - (2 * middles[1] + 0.5))
+            shifts.append(middles[0] - middles[1])
     assert len(shifts) > 30
     assert np.abs(np.mean(shifts, axis=0)).max() < 0.1
 
@@ -129,5 +129,5 @@ def test_crops_shift_no_label_from_its_seam():
 def test_a_batch_is_darker_where_it_is_labelled(tmp_path):
     crops = Crops([LabelledImages.open(sets.masks(tmp_path))], ("background", "plate", "unknown"))
     for photo, labels in zip(*crops.batch(np.random.default_rng(0), 10, 64), strict=True):
-        grey = cv2.resize(photo.mean(axis=2), (32, 32), interpolation=cv2.INTER_AREA)
+        grey = photo.mean(axis=2)
         assert grey[labels == 2].mean() < 0.5 * grey[labels != 2].mean()

@@ -72,7 +72,7 @@ def test_each_mode_changes_its_own_layers_and_statistics_alone(name, crops):
 
 
 def test_a_killed_run_resumes_to_the_same_weights(crops, tmp_path, monkeypatch):
-    monkeypatch.setattr(fitting, "_CHECKPOINT_EVERY", 2)
+    monkeypatch.setattr(fitting, "_CHECKPOINT_EVERY_S", 0)
 
     def run(checkpoint, stop_after=None, recipe=TINY):
         torch.manual_seed(0)
@@ -85,7 +85,7 @@ def test_a_killed_run_resumes_to_the_same_weights(crops, tmp_path, monkeypatch):
 
     run("killed", stop_after=3)
     steps, resumed = run("killed")
-    assert steps == [3, 4, 5]
+    assert steps == [4, 5]
     assert torch.allclose(resumed, run("whole")[1], atol=1e-5)
     with pytest.raises(BadInput, match="other seed"):
         run("killed", recipe=replace(TINY, seed=1))
@@ -152,7 +152,7 @@ def test_imagenet_weights_fill_the_whole_encoder(name):
     network = build(name, len(CLASSES))
     before = {key: value.clone() for key, value in network.named_parameters()}
     try:
-        network.load_imagenet()
+        network.load_pretrained()
     except BadInput as error:
         pytest.skip(str(error))
     for key, value in network.named_parameters():

@@ -13,10 +13,12 @@ from weld_core.cell import Cell
 from weld_core.files import claim_folder
 from weld_core.geometry import Array
 from weld_core.image_files import write_image
+from weld_sim.labels import CLASSES
 from weld_sim.materials import Materials
 from weld_sim.painting.scenes import painted_image
 from weld_sim.parts import PARTS
-from weld_sim.training_images import CLASSES, labels_of, training_image
+from weld_sim.training_images import labels_of, training_image
+from weld_sim.workshop.images import workshop_image
 from weld_sim.world import World
 
 _materials = cache(Materials.load)
@@ -33,6 +35,7 @@ def cell_frame(number: int) -> tuple[Array, Array]:
 
 SOURCES: dict[str, Callable[[int, Materials], tuple[Array, Array]]] = {
     "render": training_image,
+    "workshop": workshop_image,
     "paint": painted_image,
     "cell": lambda number, _: cell_frame(number),
 }

@@ -111,7 +111,7 @@ class Study:
         network = build(name, len(self._crops.classes))
         checkpoint = self._out / f"{name}-{seed}.checkpoint"
         if not checkpoint.exists():
-            network.load_imagenet()
+            network.load_pretrained()
         steps, side = self._budget.pretraining_steps, self._budget.crop_px
         recipe = Recipe(steps, _PRETRAINING_BATCH, side, _PRETRAINING_RATE, "ohem", seed=seed)
         list(fit(network, self._crops, recipe, checkpoint))

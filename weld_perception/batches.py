@@ -7,10 +7,10 @@ import numpy as np
 
 from weld_core.geometry import Array
 from weld_core.mask import NOT_JOINTS
-from weld_perception.augmentation import composite, crop, relight
+from weld_perception.augmentation import composite, crop
 from weld_perception.labelled_images import BACKGROUND, LabelledImages
 
-_COMPOSITING_CHANCE = 0.3
+_COMPOSITING_CHANCE = 0.15
 _CACHED_PHOTOS = 200
 
 
@@ -39,7 +39,7 @@ class Crops:
     def _read_uncached(self, source: int, index: int) -> tuple[Array, Array, Array]:
         folder = self.folders[source]
         photo, labels = folder.read(folder.examples[index])
-        return photo, labels, folder.joints[labels]
+        return photo, labels, folder.joints.take(labels)
 
     def _plain(self, rng: np.random.Generator, source: int, size: int) -> tuple[Array, Array]:
         index = int(rng.integers(len(self.folders[source].examples)))
@@ -47,17 +47,17 @@ class Crops:
 
     def _augmented(self, rng: np.random.Generator, source: int, size: int) -> tuple[Array, Array]:
         photo, labels = self._plain(rng, source, size)
-        answers = self._targets[source][labels]
+        answers = self._targets[source].take(labels)
         if "plate" in self.folders[source].classes and rng.random() < _COMPOSITING_CHANCE:
             other = int(rng.integers(len(self.folders)))
             scene, behind = self._plain(rng, other, size)
             if (behind > 0).mean() < 0.4:  # a plate on a plate would be a lap joint
                 photo = composite(photo, labels > 0, scene)
                 answers = np.where(labels > 0, answers, self._targets[other][behind])
-        return relight(rng, photo), answers
+        return photo, answers
 
     def batch(self, rng: np.random.Generator, count: int, size: int) -> tuple[Array, Array]:
-        """Float RGB (count, size, size, 3) and labels (count, size / 2, size / 2)."""
+        """RGB (count, size, size, 3) and labels (count, size, size), both 8-bit."""
         sources = (rng.integers(len(self.folders)) + np.arange(count)) % len(self.folders)
         photos, labels = zip(
             *(self._augmented(rng, s, size) for s in sources.tolist()), strict=True

@@ -2,6 +2,7 @@
 
 import io
 import os
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
@@ -18,11 +19,14 @@ from weld_core.files import reading, write_atomically
 from weld_perception.batches import Crops
 from weld_perception.losses import PAPER_CE_SHARE, Loss, Objective
 from weld_perception.networks.base import Network
+from weld_perception.relighting import relight
 
 Mode = Literal["decoder", "partial", "full"]
 
 CHECKPOINT_FORMAT = 1
-_CHECKPOINT_EVERY = 50
+_CHECKPOINT_EVERY_S = 60.0
+_GENTLE_SHARE = 0.01
+_MOST_LOADERS = 8
 _WARM_UP_STEPS = 30
 
 
@@ -88,16 +92,16 @@ def _shared(network: Network) -> Iterator[nn.Module]:
 
 
 @dataclass(frozen=True)
-class _Steps(Dataset[tuple[Tensor, Tensor]]):
-    """Each step's batch, which depends on nothing else, so a resumed run sees the same crops."""
+class _Steps(Dataset[tuple[Tensor, Tensor, int]]):
+    """Each step's crops, labels and seed for their light, so that a resumed run sees the same."""
 
     crops: Crops
     recipe: Recipe
 
-    def __getitem__(self, step: int) -> tuple[Tensor, Tensor]:
+    def __getitem__(self, step: int) -> tuple[Tensor, Tensor, int]:
         rng = np.random.default_rng([self.recipe.seed, rank(), step])
         photos, labels = self.crops.batch(rng, self.recipe.batch, self.recipe.crop_px)
-        return torch.from_numpy(photos).permute(0, 3, 1, 2), torch.from_numpy(labels)
+        return torch.from_numpy(photos), torch.from_numpy(labels), int(rng.integers(2**62))
 
 
 def _freeze(network: Network, recipe: Recipe) -> None:
@@ -111,6 +115,16 @@ def _freeze(network: Network, recipe: Recipe) -> None:
             parameter.requires_grad_(learns)
         if isinstance(layer, nn.BatchNorm2d):
             layer.train(learns and not recipe.frozen_norm)
+
+
+def _optimizer(network: Network) -> torch.optim.Optimizer:
+    """AdamW, whose groups each have their ``share`` of the learning rate."""
+    shares: dict[float, list[nn.Parameter]] = {}
+    for name, parameter in network.named_parameters():
+        if parameter.requires_grad:
+            share = _GENTLE_SHARE if name.startswith(network.GENTLE) else 1.0
+            shares.setdefault(share, []).append(parameter)
+    return torch.optim.AdamW([{"params": p, "share": s} for s, p in shares.items()], fused=True)
 
 
 def save_state(path: Path, **state: Any) -> None:
@@ -134,7 +148,7 @@ def fit(
     """Run the steps that the checkpoint lacks, yielding each one's number and loss."""
     place = device()
     _freeze(network.to(place, memory_format=torch.channels_last), recipe)  # type: ignore[call-overload]
-    optimizer = torch.optim.AdamW([p for p in network.parameters() if p.requires_grad], fused=True)
+    optimizer = _optimizer(network)
     sizes = [len(folder.examples) for folder in crops.folders]
     run, first = {**asdict(recipe), "classes": crops.classes, "images": sizes}, 0
     del run["steps"]
@@ -147,22 +161,29 @@ def fit(
         first = saved["step"]
 
     steps, on_gpu = range(first, recipe.steps), place.type == "cuda"
-    workers = min(os.cpu_count() or 1, 8) if on_gpu else 0
-    batches = DataLoader(_Steps(crops, recipe), None, sampler=steps, num_workers=workers)
+    workers = min(os.cpu_count() or 1, _MOST_LOADERS, recipe.batch // 2) if on_gpu else 0
+    batches = DataLoader(
+        _Steps(crops, recipe), None, sampler=steps, num_workers=workers, pin_memory=on_gpu
+    )
     fast_bf16 = torch.cuda.is_bf16_supported() if on_gpu else torch.cpu._is_avx512_bf16_supported()
+    torch.backends.cudnn.benchmark, saved_at = True, time.monotonic()
     with _shared(network) as shared:
-        for step, (photos, labels) in zip(steps, batches, strict=True):
+        for step, (photos, labels, seed) in zip(steps, batches, strict=True):
+            photos, labels = (each.to(place, non_blocking=True) for each in (photos, labels))
+            photos = relight(seed, photos.permute(0, 3, 1, 2))
             with torch.autocast(place.type, torch.bfloat16, enabled=fast_bf16):
-                outputs = shared(photos.to(place))
+                outputs = shared(photos)
             objective = "ohem" if step < recipe.ohem_steps else recipe.objective
-            loss = Loss(crops.classes, objective, recipe.ce_share)(outputs, labels.to(place))
+            loss = Loss(crops.classes, objective, recipe.ce_share)(outputs, labels)
             optimizer.zero_grad()
             loss.backward()
             nn.utils.clip_grad_norm_(network.parameters(), 5.0)
-            optimizer.param_groups[0]["lr"] = recipe.rate_at(step)
+            for group in optimizer.param_groups:
+                group["lr"] = group["share"] * recipe.rate_at(step)
             optimizer.step()
-            due = (step + 1) % _CHECKPOINT_EVERY == 0 or step + 1 == recipe.steps
+            due = time.monotonic() > saved_at + _CHECKPOINT_EVERY_S or step + 1 == recipe.steps
             if checkpoint is not None and due and rank() == 0:
                 state = {"network": network.state_dict(), "optimizer": optimizer.state_dict()}
                 save_state(checkpoint, **state, run=run, step=step + 1)
+                saved_at = time.monotonic()
             yield step + 1, loss.item()

@@ -9,6 +9,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from weld_core.mask import NOT_JOINTS
+from weld_perception.networks.base import enlarge
 
 Objective = Literal["ce", "ohem", "ce_lovasz", "ce_joint_lovasz"]
 
@@ -19,6 +20,7 @@ _WEIGHTS = {"background": 1.6, "plate": 3.2}
 _JOINT_WEIGHT = 11.2
 _SURE_ENOUGH = 0.357  # the cross-entropy at a probability of 0.7
 _NEGLIGIBLE = 0.02
+_OHEM_SAMPLE = 50_000
 _BOUNDARY_WEIGHT = 20.0
 _AUXILIARY_WEIGHT = 0.4
 
@@ -56,27 +58,30 @@ class Loss:
         joints = torch.tensor([*flags, False, True], device=labels.device)
         if logits.shape[1] == 1:
             return _boundary_loss(logits, labels)
-        labels = F.interpolate(labels[:, None], logits.shape[2:], mode="nearest-exact")
-        labels = labels.flatten().long()
+        cell = labels.shape[1] // logits.shape[2]
         weights = [_WEIGHTS.get(name, _JOINT_WEIGHT) for name in (*self.classes, "plate", "joint")]
-        weight = logits.new_tensor(weights)[labels]
         # Each row is the classes that count as one answer.
         answers = torch.vstack([torch.eye(len(flags)).to(logits), ~joints[:-2], joints[:-2]])
-        probability = answers @ logits.transpose(0, 1).flatten(1).contiguous().softmax(dim=0)
-        entropy = -(probability.gather(0, labels[None])[0] + 1e-12).log()
+        probability = torch.einsum("ac,nchw->nahw", answers, logits.softmax(dim=1))
+        # Each cell answers for all of its pixels, which teaches where in it an edge lies.
+        asked = F.pixel_unshuffle(labels[:, None], cell).long()
+        entropy = -(probability + 1e-12).log().gather(1, asked).flatten()
+        weight = logits.new_tensor(weights)[asked].flatten()
 
         if self.objective == "ohem":
-            threshold = entropy.detach().kthvalue(len(entropy) * 15 // 16).values
+            threshold = entropy.detach()[:: len(entropy) // _OHEM_SAMPLE | 1].quantile(15 / 16)
             weight = weight * (entropy >= threshold.clamp(max=_SURE_ENOUGH))
         mean_entropy = entropy @ weight / weight.sum()
+
+        def overlap(answer: int, truth: Tensor) -> Tensor:
+            return lovasz(enlarge(probability[:, answer, None], cell)[:, 0], truth)
+
         if self.objective == "ce_lovasz":
-            present = labels.unique().tolist()
-            overlap = torch.stack([lovasz(probability[c], labels == c) for c in present]).mean()
-        elif self.objective == "ce_joint_lovasz":
-            overlap = lovasz(probability[-1], joints[labels])
-        else:
-            return mean_entropy
-        return torch.lerp(overlap, mean_entropy, self.ce_share)
+            each = [overlap(answer, labels == answer) for answer in labels.unique().tolist()]
+            return torch.lerp(torch.stack(each).mean(), mean_entropy, self.ce_share)
+        if self.objective == "ce_joint_lovasz":
+            return torch.lerp(overlap(-1, joints[labels.long()]), mean_entropy, self.ce_share)
+        return mean_entropy
 
 
 def _boundary_loss(logits: Tensor, labels: Tensor) -> Tensor:

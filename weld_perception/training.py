@@ -79,7 +79,7 @@ def train(
     else:
         name, classes = start, class_names(training)
         network = build(name, len(classes))
-        network.load_imagenet()
+        network.load_pretrained()
     with reading(out.parent):
         out.parent.mkdir(parents=True, exist_ok=True)
     checkpoint = out.with_name(out.name + ".checkpoint")

@@ -163,7 +163,7 @@ def _marks(rng: np.random.Generator, part: Part | None, spot: Array, ranges: Ran
     return marks
 
 
-def _hall(rng: np.random.Generator) -> Array:
+def hall(rng: np.random.Generator) -> Array:
     """A panorama with patchy walls and rows of ceiling lamps."""
     panorama: Array = cv2.resize(rng.lognormal(0, 0.7, (6, 12, 1)).astype(np.float32), (128, 64))
     for u, v in rng.integers((0, 2), (120, 24), (rng.integers(2, 9), 2)):
@@ -199,7 +199,7 @@ def make_look(
     panoramas: Sequence[Array] = (),
 ) -> Look:
     """Draw a look for a camera at ``eye``, from procedural textures and any real ones given."""
-    panorama = _hall(rng)
+    panorama = hall(rng)
     if panoramas and rng.random() < 0.6:
         panorama = np.roll(panoramas[rng.choice(len(panoramas))], rng.integers(128), axis=1)
     return Look(

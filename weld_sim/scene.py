@@ -44,7 +44,7 @@ class Hits:
 class Scene:
     """Solids in ``base_link``, ready for ray casting."""
 
-    solids: tuple[Solid, ...]
+    solids: tuple[tuple[int, Array], ...]
 
     @cached_property
     def _embree(self) -> tuple[EmbreeScene, Array, Array]:

@@ -6,9 +6,10 @@ import cv2
 import numpy as np
 
 from weld_core.camera import CameraModel, pixel_rays
-from weld_core.curves import resample, runs
-from weld_core.geometry import Array, apply, dot, pose_from_axes, rotate, unit
-from weld_core.mask import LABEL_WIDTH_PX, NOT_JOINTS
+from weld_core.curves import resample
+from weld_core.geometry import Array, dot, pose_from_axes, rotate, unit
+from weld_core.mask import LABEL_WIDTH_PX
+from weld_sim.labels import SIZE_PX, draw_stripe, seen_stretches
 from weld_sim.look import make_look
 from weld_sim.materials import Materials
 from weld_sim.parts import PARTS, Part, make_part
@@ -16,10 +17,8 @@ from weld_sim.ranges import TRAINING
 from weld_sim.render import PLATES, render
 from weld_sim.scene import Scene, bead, make_scene
 
-CLASSES = (*NOT_JOINTS, "butt", "v_groove", "fillet", "lap", "corner")
 LABEL_WIDTH_M = 0.002
 """In close-ups, where this is more than `LABEL_WIDTH_PX`, it is a label's width."""
-SIZE_PX = 288
 
 _TIGHT = replace(TRAINING, butt_gap_mm=(0.25, 0.9), root_gap_mm=(0.0, 0.4), mismatch_mm=(0, 0.4))
 
@@ -46,19 +45,16 @@ def _draw_seam(
     """Draw the joint centre wherever nothing but a tack weld hides it."""
     both = resample(np.hstack([part.seam, 0.004 * part.normals]), 0.002)
     seam, above_tacks = both[:, :3], both[:, :3] + both[:, 3:]
-    eye, local = base_from_camera[:3, 3], apply(np.linalg.inv(base_from_camera), seam)
-    ahead = np.abs(local[:, :2]).max(axis=1) < 1.5 * local[:, 2]
-    for start, stop in runs(ahead & (scene.cast(eye, above_tacks - eye).distance > 1)):
-        pixels = np.round(16 * camera.project(local[start:stop])).astype(np.int32)
-        width = max(LABEL_WIDTH_PX, LABEL_WIDTH_M * camera.fx / np.median(local[start:stop, 2]))
-        color = (CLASSES.index(part.joint),)
-        cv2.polylines(labels, [pixels], False, color, round(width) - 1, cv2.LINE_8, 4)
+    eye = base_from_camera[:3, 3]
+    unhidden = scene.cast(eye, above_tacks - eye).distance > 1
+    for pixels, per_metre in seen_stretches(seam, unhidden, camera, base_from_camera):
+        draw_stripe(labels, pixels, max(LABEL_WIDTH_PX, LABEL_WIDTH_M * per_metre), part.joint)
 
 
 def labels_of(
     scene: Scene, part: Part | None, camera: CameraModel, base_from_camera: Array
 ) -> Array:
-    """A view's indices into `CLASSES`. Without a part, it has no seam."""
+    """A view's indices into `labels.CLASSES`. Without a part, it has no seam."""
     rays = rotate(base_from_camera, pixel_rays(camera).reshape(-1, 3))
     surfaces = scene.cast(base_from_camera[:3, 3], rays).surface
     labels = np.isin(surfaces, PLATES).reshape(camera.height, camera.width).astype(np.uint8)

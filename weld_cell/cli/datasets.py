@@ -25,6 +25,11 @@ def render(args: Namespace, output: Output) -> None:
     _make(args, output, "render", range(args.first_seed, args.first_seed + args.count))
 
 
+def workshop(args: Namespace, output: Output) -> None:
+    """Render random fabrications."""
+    _make(args, output, "workshop", range(args.first_seed, args.first_seed + args.count))
+
+
 def paint(args: Namespace, output: Output) -> None:
     """Paint joints on photos of steel."""
     _make(args, output, "paint", range(args.first_seed, args.first_seed + args.count))

@@ -11,8 +11,9 @@ NETWORKS = {
     "deeplabv3plus": "resnet:DeepLabV3Plus",
     "segformer_b0": "segformer:SegFormerB0",
     "mobile": "mobile:MobileSeamNet",
+    "hybrid": "hybrid:HybridSeamNet",
 }
 """The paper's five and ours, as module and class. Each is imported only when it is used."""
 
-EXPORTABLE = ("bisenetv2", "mobile")
+EXPORTABLE = ("hybrid", "mobile", "bisenetv2")
 """Those that a model file can hold."""

@@ -44,7 +44,7 @@ def published_weights(name: str) -> dict[str, Tensor]:
     try:
         return load_file(hf_hub_download(name, "model.safetensors"))
     except OSError as error:
-        raise BadInput(f"cannot get the ImageNet weights {name}: {error}") from error
+        raise BadInput(f"cannot get the pretrained weights {name}: {error}") from error
 
 
 class Network(nn.Module, ABC):
@@ -53,10 +53,12 @@ class Network(nn.Module, ABC):
     Attributes:
         EARLY: Prefixes of the first layers' names, which partial training freezes.
         DECODER: Prefixes of the names of the layers that decoder-only training changes.
+        GENTLE: Prefixes of the names of the layers that learn slowly, to keep what they know.
     """
 
     EARLY: ClassVar[tuple[str, ...]]
     DECODER: ClassVar[tuple[str, ...]]
+    GENTLE: ClassVar[tuple[str, ...]] = ()
 
     def __init__(self) -> None:
         super().__init__()
@@ -71,8 +73,8 @@ class Network(nn.Module, ABC):
     def logits(self, image: Tensor) -> list[Tensor]:
         """As `forward`, from a normalised image."""
 
-    def load_imagenet(self) -> None:
-        """Start the encoder from ImageNet's weights, if any are published for it."""
+    def load_pretrained(self) -> None:
+        """Start the encoder from weights learnt on real photos, if any are published for it."""
 
 
 def build(name: str, classes: int) -> Network:

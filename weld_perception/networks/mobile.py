@@ -32,7 +32,7 @@ class _InvertedBottleneck(nn.Sequential):
         return x + result if self._residual else result
 
 
-class _Merge(nn.Module):
+class Merge(nn.Module):
     """Coarse features, enlarged and added to finer ones."""
 
     def __init__(self, coarse: int, fine: int, width: int) -> None:
@@ -41,20 +41,18 @@ class _Merge(nn.Module):
         self.fine = conv(fine, width, 1, relu=False)
 
     def forward(self, coarse: Tensor, fine: Tensor) -> Tensor:
+        """At the finer size."""
         return (enlarge(self.coarse(coarse), 2) + self.fine(fine)).relu_()
 
 
-class MobileSeamNet(Network):
-    """Features from 1/32 of the image's size are merged step by step into those at 1/4."""
+class OnMobileNet(Network):
+    """A network on the first ``stages`` of the encoder's four."""
 
-    EARLY = ("stem",)
-    DECODER = ("merges", "refines", "head")
-
-    def __init__(self, classes: int) -> None:
+    def __init__(self, stages: int) -> None:
         super().__init__()
         block = _InvertedBottleneck
         self.stem = conv(3, 32, stride=2)
-        stages = (
+        layers = (
             (conv(32, 32, stride=2), conv(32, 32, 1)),
             (conv(32, 96, stride=2), conv(96, 64, 1)),
             (
@@ -70,27 +68,41 @@ class MobileSeamNet(Network):
                 *(block(128, 512, 128, 0, 3) for _ in range(2)),
             ),
         )
-        self.blocks = nn.ModuleList(nn.Sequential(*stage) for stage in stages)
-        self.merges = nn.ModuleList([_Merge(128, 96, 64), _Merge(64, 64, 48), _Merge(48, 32, 16)])
-        self.refines = nn.ModuleList([conv(64, 64), conv(48, 48), nn.Identity()])
-        self.head = head(16, 32, classes, 2)
+        self.blocks = nn.ModuleList(nn.Sequential(*stage) for stage in layers[:stages])
 
-    def logits(self, image: Tensor) -> list[Tensor]:
-        """See `Network`."""
+    def features(self, image: Tensor) -> list[Tensor]:
+        """At a half of the image's size, a quarter, and so on."""
         features = [self.stem(image)]
         for stage in self.blocks:
             features.append(stage(features[-1]))
-        x = features.pop()
-        for merge, refine in zip(self.merges, self.refines, strict=True):
-            x = refine(merge(x, features.pop()))
-        return [self.head(x)]
+        return features
 
-    def load_imagenet(self) -> None:
+    def load_pretrained(self) -> None:
         """See `Network`."""
         weights = published_weights(_WEIGHTS)
         for prefix, part in {"stem": self.stem, "blocks": self.blocks}.items():
             names = {name: _published_name(f"{prefix}.{name}") for name in part.state_dict()}
             part.load_state_dict({ours: weights[theirs] for ours, theirs in names.items()})
+
+
+class MobileSeamNet(OnMobileNet):
+    """Features from 1/32 of the image's size are merged step by step into those at 1/4."""
+
+    EARLY = ("stem",)
+    DECODER = ("merges", "refines", "head")
+
+    def __init__(self, classes: int) -> None:
+        super().__init__(stages=4)
+        self.merges = nn.ModuleList([Merge(128, 96, 64), Merge(64, 64, 48), Merge(48, 32, 16)])
+        self.refines = nn.ModuleList([conv(64, 64), conv(48, 48), nn.Identity()])
+        self.head = head(16, 32, classes, 2)
+
+    def logits(self, image: Tensor) -> list[Tensor]:
+        """See `Network`."""
+        *finer, x = self.features(image)
+        for merge, refine in zip(self.merges, self.refines, strict=True):
+            x = refine(merge(x, finer.pop()))
+        return [self.head(x)]
 
 
 def _published_name(name: str) -> str:

@@ -59,7 +59,7 @@ class _OnResNet(Network):
             features.append(layers(features[-1]))
         return features
 
-    def load_imagenet(self) -> None:
+    def load_pretrained(self) -> None:
         renames = {"1.1.": "layer1.", "2.": "layer2.", "3.": "layer3.", "4.": "layer4."}
         renames |= {"0.0": "conv1", "0.1": "bn1"}
         inner = {"body.0.0": "conv1", "body.0.1": "bn1", "body.1.0": "conv2", "body.1.1": "bn2"}

@@ -6,10 +6,10 @@ import cv2
 import numpy as np
 
 from weld_core.geometry import Array
+from weld_sim.labels import SIZE_PX
 from weld_sim.look import fractal_noise
 from weld_sim.materials import Materials
 
-SIZE_PX = 256
 U, V = np.meshgrid(*[np.arange(SIZE_PX, dtype=np.float32) - (SIZE_PX - 1) / 2] * 2)
 """Each pixel's place, from the middle of the picture."""
 
@@ -45,13 +45,14 @@ class Brush:
         turn = complex(np.exp(2j * np.pi * self.rng.random()))
         return turn.real * U + turn.imag * V, turn.real * V - turn.imag * U
 
-    def _spread(self, picture: Array, u: Array, v: Array) -> Array:
+    def spread(self, picture: Array, u: Array, v: Array) -> Array:
+        """A picture at coordinates that start near its middle. It is mirrored at its borders."""
         row, column = (self.rng.uniform(0.3, 0.7, 2) * picture.shape[:2]).tolist()
         return cv2.remap(picture, u + column, v + row, cv2.INTER_LINEAR, None, cv2.BORDER_REFLECT)
 
     def noise(self, u: Array, v: Array) -> Array:
         """Fractal noise with unit variance, at coordinates whose unit is its finest detail."""
-        return self._spread(cv2.extractChannel(fractal_noise(), int(self.rng.integers(3))), u, v)
+        return self.spread(cv2.extractChannel(fractal_noise(), int(self.rng.integers(3))), u, v)
 
     def clouds(self, cells: int) -> Array:
         """Smooth noise with about this many bumps across the picture."""
@@ -68,14 +69,18 @@ class Brush:
 
         ``streaks`` is the chance of a grain along u, and ``grey`` that of having little colour.
         """
-        fine, stretch = self.between(0.3, 1.5), self.between(6, 60) if self.chance(streaks) else 1
-        relief = self.between(0.03, 0.5) * self.noise(u * (fine / stretch), v * fine)
+        fine, stretch = self.between(0.15, 1.5), self.between(4, 80) if self.chance(streaks) else 1
+        relief = self.between(0.04, 0.6) * self.noise(u * (fine / stretch), v * fine)
         gain = np.exp(relief + self.between(0.05, 0.5) * self.clouds(int(self.rng.integers(2, 6))))
-        photo = self.materials.surface(self.rng) if self.chance(0.75) else None
+        if self.chance(0.3):  # pits, or flakes of scale
+            flecks = self.noise(*(axis * self.between(0.2, 1) for axis in self.axes()))
+            cover = np.clip(self.between(1, 6) * (flecks - self.rng.uniform(0.3, 2)), 0, 1)
+            gain *= 1 + cover * (self.between(0.25, 2.5) - 1)
+        photo = self.materials.surface(self.rng) if self.chance(0.7) else None
         if photo is None:
             return cv2.merge([gain * channel for channel in self.tint(0.12)])
-        scale = self.between(0.5, 2.0)
-        patch = self._spread(photo, u * scale, v * scale)
+        scale = self.between(0.3, 1.8)
+        patch = self.spread(photo, u * scale, v * scale)
         if self.chance(grey):
             patch = cv2.transform(patch, 0.15 * np.eye(3) + 0.28 * self.tint(0.08)[:, None])
         patch += 0.1 * cv2.mean(patch)[1] + 1e-3
@@ -87,8 +92,8 @@ class Brush:
         if not self.materials.steel:
             return self.metal(u, v)
         photo = self.materials.steel[self.rng.integers(len(self.materials.steel))]
-        scale = self.between(0.7, 3.5)
-        return self._spread(photo, u * scale, v * scale)
+        scale = self.between(0.35, 1.6)
+        return self.spread(photo, u * scale, v * scale)
 
     def room(self) -> Array:
         """A view into a workshop; without any, a coloured surface."""
@@ -96,8 +101,6 @@ class Brush:
         if not self.materials.halls or self.chance(0.3):
             return self.metal(u, v) * self.tint(0.7)
         hall = self.materials.halls[self.rng.integers(len(self.materials.halls))]
-        scale = self.between(0.4, 1.5)
-        view = self._spread(
-            np.roll(hall, self.rng.integers(hall.shape[1]), 1), u * scale, v * scale
-        )
+        scale = self.between(0.25, 1.0)
+        view = self.spread(np.roll(hall, self.rng.integers(hall.shape[1]), 1), u * scale, v * scale)
         return np.clip(view / (np.median(view[::8, ::8]) + 1e-4), 0, 8)

@@ -44,7 +44,8 @@ def _datasets(commands: Commands) -> None:
     add("--min-change", type=at_least(0), default=20, metavar="PERCENT", help=about)
 
     for name, about in {
-        "render": "render labelled images of random parts",
+        "render": "render labelled images of parts like the simulated cell's",
+        "workshop": "render labelled images of any shop's work",
         "paint": "paint labelled joints on photos of steel",
         "cell": "label the simulated cell's frames, to score on",
     }.items():
