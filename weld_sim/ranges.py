@@ -13,11 +13,14 @@ class Ranges:
     """Sizes and faults of a part and its surroundings."""
 
     length_mm: Interval = (150, 300)
+    long_mm: Interval = (850, 1000)
     leg_mm: Interval = (80, 150)
     radius_mm: Interval = (40, 75)
     width_mm: Interval = (55, 100)
     thickness_mm: Interval = (3, 6)
     web_mm: Interval = (50, 80)
+    tube_height_mm: Interval = (60, 110)
+    tube_corner_mm: Interval = (9, 15)
     butt_gap_mm: Interval = (0.4, 2.0)
     root_gap_mm: Interval = (0.0, 1.2)
     mismatch_mm: Interval = (0.0, 0.6)
@@ -44,6 +47,8 @@ TRAINING = Ranges(
     width_mm=(40, 160),
     thickness_mm=(2, 9),
     web_mm=(30, 110),
+    tube_height_mm=(30, 160),
+    tube_corner_mm=(5, 20),
     butt_gap_mm=(0.25, 3.0),
     root_gap_mm=(0.0, 2.0),
     mismatch_mm=(0.0, 1.0),

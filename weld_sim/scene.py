@@ -106,12 +106,12 @@ def _table(rng: np.random.Generator, low: Array, high: Array) -> list[Solid]:
     return solids
 
 
-def _tacks(rng: np.random.Generator, part: Part, ranges: Ranges) -> list[Solid]:
-    s, count = arclength(part.seam), rng.integers(1, 4)
+def _tacks(rng: np.random.Generator, seam: Array, ranges: Ranges) -> list[Solid]:
+    s, count = arclength(seam), rng.integers(1, 4)
     solids = []
     for share in (np.arange(count) + rng.uniform(0.25, 0.75, count)) / count:
         along = share * s[-1] + stations(rng.uniform(*ranges.tack_mm) / 1000, 0.001)
-        solids.append(bead(interpolate(along, s, part.seam), rng.uniform(0.0018, 0.003)))
+        solids.append(bead(interpolate(along, s, seam), rng.uniform(0.0018, 0.003)))
     return solids
 
 
@@ -137,12 +137,16 @@ def _clamps(rng: np.random.Generator, part: Part) -> list[Solid]:
     return solids
 
 
-def _clutter(rng: np.random.Generator, spot: Array, ranges: Ranges) -> list[Solid]:
+def _clutter(
+    rng: np.random.Generator, spot: Array, ranges: Ranges, part: Part | None
+) -> list[Solid]:
     """Offcuts, blocks and cables, lying well away from the work."""
     solids = []
     for _ in range(int(rng.uniform(*ranges.clutter))):
         bearing, yaw = rng.uniform(0, 2 * np.pi, 2)
         at = spot + rng.uniform(0.32, 0.42) * np.array([np.cos(bearing), np.sin(bearing), 0])
+        if part is not None and np.linalg.norm(part.seam - at, axis=1).min() < 0.1:
+            continue
         if rng.random() < 0.3:
             t = np.linspace(-1, 1, 16)[:, None]
             along, side = np.array([[np.cos(yaw), np.sin(yaw), 0], [-np.sin(yaw), np.cos(yaw), 0]])
@@ -162,10 +166,11 @@ def make_scene(
     ranges: Ranges = CELL,
 ) -> Scene:
     """Tack and clamp a part on a table given by two corners. With no part, lay one plain plate."""
-    solids = _table(rng, *table) + _clutter(rng, spot, ranges)
+    solids = _table(rng, *table) + _clutter(rng, spot, ranges, part)
     if part is None:
         size = np.array([rng.uniform(*ranges.length_mm), 2 * rng.uniform(*ranges.width_mm), 5])
         plate = box(spot + (0, 0, 0.0025), size / 1000, rng.uniform(0, np.pi))
         return Scene((*solids, (Surface.FIRST_PLATE, plate)))
     solids += zip((Surface.FIRST_PLATE, Surface.SECOND_PLATE), part.plates, strict=True)
-    return Scene((*solids, *_tacks(rng, part, ranges), *_clamps(rng, part)))
+    solids += [tack for seam in part.seams for tack in _tacks(rng, seam.points, ranges)]
+    return Scene((*solids, *(bead(*weld) for weld in part.welds), *_clamps(rng, part)))

@@ -9,10 +9,12 @@ from weld_core.camera import CameraModel, pixel_rays
 from weld_core.curves import resample
 from weld_core.geometry import Array, dot, pose_from_axes, rotate, unit
 from weld_core.mask import LABEL_WIDTH_PX
+from weld_core.seam import Seam
+from weld_sim.fabrications import ALL_PARTS, any_part
 from weld_sim.labels import SIZE_PX, draw_stripe, seen_stretches
 from weld_sim.look import make_look
 from weld_sim.materials import Materials
-from weld_sim.parts import PARTS, Part, make_part
+from weld_sim.parts import PARTS, Part
 from weld_sim.ranges import TRAINING
 from weld_sim.render import PLATES, render
 from weld_sim.scene import Scene, bead, make_scene
@@ -40,15 +42,15 @@ def _viewpoint(rng: np.random.Generator, part: Part | None, spot: Array) -> Arra
 
 
 def _draw_seam(
-    labels: Array, scene: Scene, part: Part, camera: CameraModel, base_from_camera: Array
+    labels: Array, scene: Scene, joint: Seam, camera: CameraModel, base_from_camera: Array
 ) -> None:
     """Draw the joint centre wherever nothing but a tack weld hides it."""
-    both = resample(np.hstack([part.seam, 0.004 * part.normals]), 0.002)
+    both = resample(np.hstack([joint.points, 0.004 * joint.normals]), 0.002)
     seam, above_tacks = both[:, :3], both[:, :3] + both[:, 3:]
     eye = base_from_camera[:3, 3]
     unhidden = scene.cast(eye, above_tacks - eye).distance > 1
     for pixels, per_metre in seen_stretches(seam, unhidden, camera, base_from_camera):
-        draw_stripe(labels, pixels, max(LABEL_WIDTH_PX, LABEL_WIDTH_M * per_metre), part.joint)
+        draw_stripe(labels, pixels, max(LABEL_WIDTH_PX, LABEL_WIDTH_M * per_metre), joint.kind)
 
 
 def labels_of(
@@ -58,8 +60,8 @@ def labels_of(
     rays = rotate(base_from_camera, pixel_rays(camera).reshape(-1, 3))
     surfaces = scene.cast(base_from_camera[:3, 3], rays).surface
     labels = np.isin(surfaces, PLATES).reshape(camera.height, camera.width).astype(np.uint8)
-    if part is not None:
-        _draw_seam(labels, scene, part, camera, base_from_camera)
+    for seam in part.seams if part is not None else ():
+        _draw_seam(labels, scene, seam, camera, base_from_camera)
     return labels
 
 
@@ -69,13 +71,17 @@ def training_image(seed: int, materials: Materials) -> tuple[Array, Array]:
     No seed gives a scene of the simulated cell.
     """
     rng, spot = np.random.default_rng([seed, 0x7EA]), np.zeros(3)
-    name, ranges = str(rng.choice([*PARTS, "lap"])), _TIGHT if rng.random() < 0.35 else TRAINING
-    part = make_part(name, rng, spot, ranges) if rng.random() < 0.96 else None
+    name, ranges = (
+        str(rng.choice([*ALL_PARTS, *PARTS, "lap"])),
+        _TIGHT if rng.random() < 0.35 else TRAINING,
+    )
+    part = any_part(name, rng, spot, ranges) if rng.random() < 0.96 else None
     corner = np.append(rng.uniform(0.25, 0.7, 2), 0)
     scene = make_scene(rng, part, (-corner - (0, 0, 0.05), corner), spot, ranges)
     welded = part is not None and rng.random() < 0.04
     if part is not None and welded:
-        scene = scene.with_solids(bead(part.seam + 0.001 * part.normals, rng.uniform(0.004, 0.008)))
+        radius = rng.uniform(0.004, 0.008)
+        scene = scene.with_solids(*(bead(s.points + 0.001 * s.normals, radius) for s in part.seams))
 
     base_from_camera = _viewpoint(rng, part, spot)
     focal, middle = rng.uniform(340, 480), (SIZE_PX - 1) / 2
