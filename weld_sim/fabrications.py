@@ -39,7 +39,7 @@ def _stiffener(rng: np.random.Generator, r: Ranges) -> Part:
     feet = sweep([(-half, t), (half, t)], course).swapaxes(0, 1)
     normals = unit(sweep([(-half - 1, t + 1), (half + 1, t + 1)], course).swapaxes(0, 1) - feet)
     plates = loft(sweep(base, course)), loft(sweep(web, course))
-    return Part("fillet", plates, np.vstack(feet), np.vstack(normals), (feet.shape[1],))
+    return Part("fillet", plates, feet.reshape(-1, 3), normals.reshape(-1, 3), (feet.shape[1],))
 
 
 def _bracket(rng: np.random.Generator, r: Ranges) -> Part:

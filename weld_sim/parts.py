@@ -42,7 +42,7 @@ class Part:
     def seams(self) -> list[Seam]:
         """One by one."""
         pieces = (np.split(rows, self.starts) for rows in (self.seam, self.normals))
-        return [Seam(*piece, self.joint) for piece in zip(*pieces, strict=True)]
+        return [Seam(points, up, self.joint) for points, up in zip(*pieces, strict=True)]
 
     def moved(self, new_from_old: Array, scale: float = 1.0) -> "Part":
         """Scaled, and then moved."""

@@ -20,7 +20,7 @@ def _focused(rng: np.random.Generator, light: Array, unsharp: Array) -> Array:
 def snapshot(rng: np.random.Generator, radiance: Array, unsharp: Array) -> Array:
     """An 8-bit photo of linear light. ``unsharp`` is how far each pixel lies out of focus."""
     typical = np.percentile(radiance[::6, ::6], rng.uniform(50, 85)) + 1e-6
-    light = radiance * np.float32(np.exp(rng.normal(np.log(0.24), 0.45)) / typical)
+    light: Array = radiance * np.float32(np.exp(rng.normal(np.log(0.24), 0.45)) / typical)
     light = np.minimum(light, 30)
     halo = cv2.GaussianBlur(cv2.pyrDown(cv2.pyrDown(light)), (0, 0), rng.uniform(0.7, 5))
     flare = rng.uniform(0, 0.09)
@@ -29,7 +29,7 @@ def snapshot(rng: np.random.Generator, radiance: Array, unsharp: Array) -> Array
     if rng.random() < 0.6:  # a shoulder, where a plain sensor clips
         light = 1.15 * light / cv2.sqrt(1 + light * light)
     noise = cv2.GaussianBlur(rng.standard_normal(light.shape[:2], np.float32), (3, 3), 0.6)
-    photo = 255 * cv2.pow(np.clip(light, 1e-6, 1), 1 / GAMMA)
+    photo: Array = 255 * cv2.pow(np.clip(light, 1e-6, 1), 1 / GAMMA)
     photo += cv2.cvtColor(noise * np.float32(rng.exponential(3)), cv2.COLOR_GRAY2RGB)
     if rng.random() < 0.4:
         amount, soft = rng.uniform(0.3, 1.5), cv2.GaussianBlur(photo, (0, 0), rng.uniform(1, 2.5))

@@ -49,8 +49,13 @@ class Dino(nn.Module):
         cells = self.patches(F.avg_pool2d(image, 2))
         batch, _, rows, columns = cells.shape
         cells = cells + F.interpolate(self.places, (rows, columns), mode="bilinear")
-        tokens = torch.cat([self.summary.expand(batch, -1, -1), cells.flatten(2).mT], dim=1)
-        tokens, taps = tokens.reshape(-1, WIDTH), []
+        cells = cells.flatten(2).mT
+        summary = (
+            self.summary + 0 * cells[:, :1]
+        )  # expanded instead, it would lose its name in ONNX
+        tokens = torch.cat([summary, cells], dim=1)
+        tokens = tokens.reshape(-1, WIDTH)
+        taps: list[Tensor] = []
         for number, layer in enumerate(self.layers):
             tokens = layer(tokens, batch)
             if number in _TAPS:

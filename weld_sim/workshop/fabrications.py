@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from weld_core.curves import tangents
 from weld_core.geometry import Array
@@ -92,8 +93,8 @@ def _open_corner(brush: Brush) -> Work:
     return Work(pieces, [Joint.along("corner", ends, Z, gap, 1.4 * thickness)])
 
 
-def _fillet(start: Array, stop: Array, normal: Array) -> Joint:
-    return Joint.along("fillet", [start, stop], normal)
+def _fillet(start: ArrayLike, stop: ArrayLike, normal: Array) -> Joint:
+    return Joint.along("fillet", np.array([start, stop]), normal)
 
 
 def _ribs(brush: Brush) -> Work:
@@ -108,7 +109,7 @@ def _ribs(brush: Brush) -> Work:
         low, high = (start - gap - web, -depth, top + gap), (start - gap, depth, top + height * 1.2)
         pieces.append(slab(low, high, "steel"))
         for x, side in ((start, 1), (low[0], -1))[: 1 + (low[0] > 8 - half)]:
-            joints.append(_fillet(*np.array([(x, -depth, top), (x, depth, top)]), Z + side * X))
+            joints.append(_fillet((x, -depth, top), (x, depth, top), Z + side * X))
     tip = height * (rng.uniform(0.1, 0.4) if walled and brush.chance(0.5) else 1)
     shape = [(start, top + gap), (stop, top + gap), (stop, top + tip), (start, top + height)]
     for y in ([0], [0], [0, 0.6 * depth], [0, -0.6 * depth, 0.6 * depth])[rng.integers(4)]:

@@ -54,7 +54,7 @@ def _lights(brush: Brush, target: Array, back: Array, distance: float) -> Lights
     # The lamp is mirrored in level steel, or is on the camera, or is anywhere.
     toward = (back * (-1, -1, 1), back, unit(rng.normal(0, 1, 3) * (1, 1, 0) + Z))[rng.integers(3)]
     position = target + distance * brush.between(1, 6) * (toward + rng.normal(0, 0.12, 3))
-    panorama = panorama / np.float32(cv2.mean(panorama)[:3]) ** 0.7
+    panorama = panorama / np.array(cv2.mean(panorama)[:3], np.float32) ** 0.7
     color = brush.tint(0.1) * brush.between(0.08, 5) * cv2.mean(panorama)[1]
     return Lights(panorama, position.astype(np.float32), color, brush.between(0.02, 0.35))
 
@@ -107,10 +107,12 @@ def _camera(side: int, focal: float) -> CameraModel:
 
 def _rays(brush: Brush, focal: float, view: Array) -> Array:
     """They waver a little, so that no edge is perfectly straight."""
-    rays = pixel_rays(_camera(_TRACED_PX, focal)).astype(np.float32)
+    rays: Array = pixel_rays(_camera(_TRACED_PX, focal)).astype(np.float32)
     cells = int(brush.rng.integers(40, 250))
     waver = brush.rng.standard_normal((cells, cells, 2), np.float32) * brush.between(0.08, 0.6)
-    rays[..., :2] += cv2.resize(waver, rays.shape[:2]) / (focal * _TRACED_PX)
+    rays[..., :2] += np.asarray(cv2.resize(waver, rays.shape[:2]), np.float32) / (
+        focal * _TRACED_PX
+    )
     return unit(rotate(view.astype(np.float32), rays.reshape(-1, 3)))
 
 
@@ -122,7 +124,11 @@ def workshop_image(seed: int, materials: Materials) -> tuple[Array, Array]:
     clear = np.max([(0, 0), *corners], axis=0)
     size = float(clear.max()) or 250.0
     count = brush.rng.integers(12) * brush.chance(0.6) if work.pieces else brush.rng.integers(3, 14)
-    pieces = [*work.pieces, *bench(brush, 1.3 * size), *clutter(brush, count, 0.4 * size, clear)]
+    pieces = [
+        *work.pieces,
+        *bench(brush, 1.3 * size),
+        *clutter(brush, int(count), 0.4 * size, clear),
+    ]
     if work.joints and brush.chance(0.3):
         pieces += _clamps(brush, work, size)
     welded = [joint for joint in work.joints if brush.chance(0.07)]
@@ -142,10 +148,15 @@ def workshop_image(seed: int, materials: Materials) -> tuple[Array, Array]:
 
     scene, rays = _scene(pieces + tacks), _rays(brush, focal, view)
     hits = scene.cast(eye, focal * span * rays)
-    albedos = np.float32([cv2.mean(palette.finish(p.stock).albedo)[:3] for p in pieces + tacks])
+    albedos = np.array([cv2.mean(palette.finish(p.stock).albedo)[:3] for p in pieces + tacks])
     lights = _lights(brush, target, back, focal * span)
     light = radiance(
-        scene, lights, albedos.clip(max=0.9), rays, hits, palette.at(pieces + tacks, hits)
+        scene,
+        lights,
+        albedos.clip(max=0.9).astype(np.float32),
+        rays,
+        hits,
+        palette.at(pieces + tacks, hits),
     )
 
     def shrunk(traced: Array, interpolation: int = cv2.INTER_AREA) -> Array:
@@ -153,7 +164,9 @@ def workshop_image(seed: int, materials: Materials) -> tuple[Array, Array]:
         return cv2.resize(square, (SIZE_PX, SIZE_PX), interpolation=interpolation)
 
     is_work = [piece.stock in ("steel", "other steel", "weld") for piece in pieces + tacks]
-    labels = shrunk(PLATE * np.uint8([*is_work, False])[hits.surface], cv2.INTER_NEAREST_EXACT)
+    labels = shrunk(
+        PLATE * np.array([*is_work, False], np.uint8)[hits.surface], cv2.INTER_NEAREST_EXACT
+    )
     _draw_joints(labels, joints, _scene(pieces), _camera(SIZE_PX, focal), view)
     unsharp = 4 * np.abs(1 / shrunk(hits.distance) - 1)
     return snapshot(brush.rng, shrunk(light), unsharp), labels

@@ -119,9 +119,8 @@ class Palette:
     def at(self, pieces: list[Piece], hits: Hits) -> Surfaces:
         """Look up every hit."""
         normals, count = hits.normals.copy(), len(hits.normals)
-        found = Surfaces(
-            np.zeros_like(normals), *np.ones((2, count), np.float32), normals, normals.copy()
-        )
+        roughness, metallic = np.ones((2, count), np.float32)
+        found = Surfaces(np.zeros_like(normals), roughness, metallic, normals, normals.copy())
         for number, piece in enumerate(pieces):
             on = np.flatnonzero(hits.surface == number)
             if not len(on):
