@@ -62,6 +62,14 @@ def test_each_joint_has_the_contracts_centre(name, named):
         assert abs(joint.center - placed(center)) < 0.06e-3, seed
 
 
+@pytest.mark.parametrize("step", [-0.6, 0.3])
+def test_a_closed_v_has_its_centre_between_its_plates_root_edges(step):
+    outline = [(-20, 2), (-3, 2), (0, -3), (1e-6, step - 3), (3, step + 2), (20, step + 2)]
+    for seed in range(10):
+        profile, placed = scan(np.random.default_rng(seed), outline)
+        assert abs(fit_joint(profile).center - placed((step / 2 - 3) * 1j)) < 0.05e-3, seed
+
+
 def test_gap_and_mismatch_are_measured_in_either_order_of_points():
     profile, _ = scan(np.random.default_rng(0), JOINTS["butt"][0])
     for step in (1, -1):
@@ -121,7 +129,7 @@ def test_hostile_profiles_are_found_and_mirroring_mirrors_the_fit(name):
             errors.append(abs(joint.center - truth))
             mirrored.append(abs(joint.center + twin.center.conjugate()))
     assert len(errors) >= 34
-    assert np.percentile([errors, mirrored], 75, axis=1).max() < 0.08e-3
+    assert np.percentile([errors, mirrored], 75, axis=1).max() < 0.05e-3
 
 
 def test_any_samples_at_all_give_an_answer():

@@ -4,7 +4,14 @@ import math
 from typing import NamedTuple
 
 from weld_tracking.joints.lines import MM, Line, Point, compiled, crossing, local, normalized, size
-from weld_tracking.joints.outline import GHOST, Face, Outline, is_outermost, line_near
+from weld_tracking.joints.outline import (
+    GHOST,
+    LONGEST_GHOST,
+    Face,
+    Outline,
+    is_outermost,
+    line_near,
+)
 from weld_tracking.joints.reading import (
     CORNER,
     COVERED,
@@ -25,6 +32,7 @@ _FIT = 8 * MM
 _MIN_STEP = 0.8 * MM
 _MIN_LEG = 1.5 * MM
 _RAGGED = 6
+_DOUBT_PER_NODE = 0.01 * MM
 
 
 class _Pair(NamedTuple):
@@ -169,6 +177,10 @@ def _has_shape(pair: _Pair, kind: int, askew: float) -> bool:
         shaped = (
             (pair.turn < 115) & (pair.overrun < 3 * MM) & (kind != LAP or pair.short < 2.5 * MM)
         )
+        # A reflection that happens to touch a plate makes a short leg, with the plate face on.
+        shaped &= (
+            (max(pair.before, pair.after) >= 0) | (pair.leg > LONGEST_GHOST) | (abs(pair.tilt) < 22)
+        )
     return shaped & long_enough & (pair.stretch < 2.5) & (kind != NOTHING)
 
 
@@ -194,6 +206,10 @@ def _measure(
         b = Line(b.origin, 1j * a.direction) if pair.after >= 0 else b
     center, gap, mismatch, longer = crossing(a, b), 0.0, math.nan, math.nan
     doubt = (0.3 if grooved else 0.6) * outline.tolerance * pair.stretch
+    for face, end in ((left, left.end), (right, right.start)):
+        # A short face that stands apart from the joint may be a reflection.
+        apart = max(size(end - center) - 1 * MM, 0.0) * (kind != V_GROOVE)
+        doubt += 0.08 * apart * (face.support * outline.stride * outline.pitch < 2 * MM)
     if kind == CORNER:
         empty = opening.level + opening.sag + opening.bulge < 0.5
         gap = opening.width * (empty and opening.width > 3 * outline.stride * outline.pitch)
@@ -238,7 +254,8 @@ def _read(outline: Outline, faces: list[Face], pair: _Pair, wanted: int) -> Read
         flat_root |= (
             between & (abs(face.slope - pair.tilt) < 10) & (face.length > 0.75 * opening.width)
         )
-    if (opening.width > 1.5 * MM) & (opening.level + opening.bulge > 0.85) & (opening.bulge > 0.5):
+    astride = (opening.width > 1.5 * MM) & (pair.overrun < -0.5 * MM)
+    if astride & (opening.level + opening.bulge > 0.85) & (opening.bulge > 0.5):
         return no_joint(COVERED, 0.97 * support)
     filled = opening.level + opening.sag > 0.5
     rounded = filled & (opening.sag > 0.25) & (not flat_root)
@@ -254,13 +271,14 @@ def _read(outline: Outline, faces: list[Face], pair: _Pair, wanted: int) -> Read
 @compiled
 def angled_joint(outline: Outline, faces: list[Face], wanted: int) -> Reading:
     """The best reading of any two faces that meet at an angle."""
-    best = no_joint(NOTHING, 0.0)
+    best, most = no_joint(NOTHING, 0.0), 0.0
     for left in faces:
         for right in faces:
             turn = right.slope - left.slope
             in_order = left.last < min(right.first + 8, right.last) and left.first < right.first
             if in_order and (50 < turn < 145 or -125 < turn < -55):
                 reading = _read(outline, faces, _pair(faces, left, right), wanted)
-                if reading.support > best.support:
-                    best = reading
+                merit = reading.support - reading.doubt / _DOUBT_PER_NODE
+                if merit > most:
+                    best, most = reading, merit
     return best

@@ -21,6 +21,7 @@ class Edge(NamedTuple):
         plate: How much of it was fitted.
         rough: The scatter of that fit.
         fall: How far the surface falls away before it is lost; zero for a sharp edge.
+        walled: Whether it falls steeply, and further than a scratch is deep.
         last: The index of its last return.
     """
 
@@ -29,6 +30,7 @@ class Edge(NamedTuple):
     plate: float
     rough: float
     fall: float
+    walled: bool
     last: int
 
 
@@ -61,13 +63,13 @@ class Break(NamedTuple):
 
 
 @compiled
-def _edge(outline: Outline, face: Face, node: int, beyond: int, way: int) -> Edge:
+def plate_edge(outline: Outline, face: Face, node: int, beyond: int, way: int) -> Edge:
     """Follow a plate from near its last node, round any rounding, toward the node ``beyond``."""
     returns, tolerance = outline.returns, max(3 * outline.noise, 0.015 * MM)
     wide, count, rough = line_near(outline, face.line, node, -way, _FIT)
     line, close, _ = line_near(outline, wide, node, -way, _CLOSE_FIT)
     line = line if close > max(count // 3, 12) else wide
-    last = last_on_line(outline, line, node, beyond, way)
+    last = last_on_line(outline, line, 0.0, node, beyond, way)
     at = local(line, returns[last])
     reach, fall, steps, k, missed = way * at.real, 0.0, 0, last + way, 0
     furthest = reach + 1.5 * _ROUNDING
@@ -86,7 +88,8 @@ def _edge(outline: Outline, face: Face, node: int, beyond: int, way: int) -> Edg
     fall *= (steps >= 2) & (fall > 1.5 * tolerance)
     point = line.origin + line.direction * way * (reach + outline.pitch / 2)
     plate = min(1.15 * count * outline.stride * outline.pitch / line.direction.real, face.length)
-    return Edge(point, wide, plate, rough, fall, last)
+    walled = (fall > SCRATCH_DEPTH) & (fall > 1.3 * (reach - furthest + 1.5 * _ROUNDING))
+    return Edge(point, wide, plate, rough, fall, walled, last)
 
 
 @compiled
@@ -99,14 +102,14 @@ def _up_to_void(outline: Outline, edge: Edge, brink: int, way: int) -> Edge:
     if floor | (max(abs(end.imag), abs(end.real)) > 1.6 * _ROUNDING) | (way * end.real < 0.03 * MM):
         return edge
     point = top.origin + top.direction * end.real
-    return Edge(point, edge.line, edge.plate, edge.rough, edge.fall, brink)
+    return Edge(point, edge.line, edge.plate, edge.rough, edge.fall, edge.walled, brink)
 
 
 @compiled
 def measure_break(outline: Outline, faces: list[Face], before: int, after: int) -> Break:
     """Measure the break between two nodes on the plates' tops."""
-    first = _edge(outline, faces[outline.owners[before]], before, after, 1)
-    second = _edge(outline, faces[outline.owners[after]], after, before, -1)
+    first = plate_edge(outline, faces[outline.owners[before]], before, after, 1)
+    second = plate_edge(outline, faces[outline.owners[after]], after, before, -1)
     void, brinks = _MIN_VOID, (first.last, second.last)
     for k in range(first.last, second.last):
         hole = (outline.returns[k + 1] - outline.returns[k]).real

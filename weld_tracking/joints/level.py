@@ -20,6 +20,7 @@ from weld_tracking.joints.reading import (
     EDGE,
     FLAT,
     LAP,
+    MAX_GAP,
     MAX_MISMATCH,
     ROOTLESS,
     SCRATCH,
@@ -29,12 +30,12 @@ from weld_tracking.joints.reading import (
 )
 
 _MIN_GAP = 0.15 * MM
-_MAX_GAP = 4.2 * MM
 _MIN_PLATE = 0.8 * MM
 _MIN_STEP = 0.018 * MM
 _MIN_TACK = 1.5 * MM
 _PARALLEL_DEG = 12
 _MAX_TILT_DEG = 28
+_PROVEN = 5.0  # more than a break within one face can rival
 _UNPROVEN = 0.19 * MM  # the doubt about a gap that could be a dropout
 
 
@@ -109,11 +110,11 @@ def _butt(gap: Break, support: float, flanked: bool) -> tuple[Reading, float]:
     left, right, width = gap.left, gap.right, max(gap.width, 0.0)
     if (gap.above > 0.5 * width) & (width > _MIN_GAP):
         return no_joint(COVERED if gap.above > _MIN_TACK else FLAT, support), 0.0
-    walled, falling = max(left.fall, right.fall) > SCRATCH_DEPTH, (left.fall > 0) + (right.fall > 0)
-    shallow = (gap.seen > 0.5 * width) & (gap.deep < 0.15 * width + 0.01 * MM) & (not walled)
+    deep, falling = max(left.fall, right.fall) > SCRATCH_DEPTH, (left.fall > 0) + (right.fall > 0)
+    shallow = (gap.seen > 0.5 * width) & (gap.deep < 0.15 * width + 0.01 * MM) & (not deep)
     stepped = _stepped(gap)
     proof = max(min(stepped, 8.0) * min(gap.plate / (2.5 * MM), 1.0) ** 2, 0.1)
-    proof += 1.5 * ((falling == 2) | walled)
+    proof += 1.5 * ((falling == 2) | left.walled | right.walled)
     closed = (width < _MIN_GAP) & (min(left.fall, right.fall) < 1.5 * SCRATCH_DEPTH)
     if shallow | closed | ((gap.opening < _MIN_GAP / 2) & (falling == 0)):
         if (stepped < 5) | (gap.width < -0.1 * MM) | (gap.plate < LONGEST_GHOST):
@@ -121,7 +122,7 @@ def _butt(gap: Break, support: float, flanked: bool) -> tuple[Reading, float]:
         proof = 1.2  # a closed joint: enough, but less than an open one has
     doubt = max(gap.above / 2 + 0.04 * MM * (falling == 1), _UNPROVEN / max(proof, 1.0) ** 1.5)
     a, b, up = left.line.direction, right.line.direction, 1j * gap.middle.direction
-    kind = BUTT if (width < _MAX_GAP) & (not flanked) else ROOTLESS
+    kind = BUTT if (width < MAX_GAP) & (not flanked) else ROOTLESS
     return Reading(kind, support, doubt, gap.middle.origin, width, gap.step, a, b, up), proof
 
 
@@ -155,37 +156,51 @@ def _is_spatter(outline: Outline, top: Line, before: int, after: int, width: flo
     for k in range(before + 1, after):
         raised += local(top, outline.nodes[k]).imag > 0
     filled = (raised + 1) * outline.stride * outline.pitch > 0.85 * width
-    return filled & (width < _MIN_TACK) & (outline.owners[before] == outline.owners[after])
+    return filled & (width < _MIN_TACK)
+
+
+@compiled
+def _breaks(
+    outline: Outline, faces: list[Face], plates: Array
+) -> tuple[list[tuple[int, int]], int]:
+    """The nodes beside each break, those between two faces first, and the count of all flaws."""
+    nodes, owners, pitch = outline.nodes, outline.owners, outline.stride * outline.pitch
+    found: list[tuple[int, int]] = []
+    before, flaws, along = -1, 0, faces[0].line.direction.conjugate()
+    for after in range(len(nodes)):
+        if plates[owners[after]]:
+            width = ((nodes[after] - nodes[before]) * along).real * (before >= 0)
+            flaws += width > 3.2 * pitch
+            if (before >= 0) & (owners[after] != owners[before]):
+                found.insert(0, (before, after))
+            elif width > max(_MIN_GAP, 2.5 * pitch) and not _is_spatter(
+                outline, faces[owners[after]].line, before, after, width
+            ):
+                found.append((before, after))
+            before = after
+    return found, flaws
 
 
 @compiled
 def level_joint(outline: Outline, faces: list[Face], plates: Array, wanted: int) -> Reading:
     """The one break in the plates' tops that is a joint."""
-    nodes, owners, support = outline.nodes, outline.owners, 0.0
+    support, whole = 0.0, outline.share_returned > 0.6
     for k in range(len(faces)):
         support += plates[k] * faces[k].support
-    whole = outline.share_returned > 0.6
     best, proof, rank, rival = no_joint(FLAT if whole else EDGE, support), 0.0, 0.0, 0.0
-    before, breaks, voids, empty, pitch = -1, 0, 0, False, outline.stride * outline.pitch
-    along = faces[0].line.direction.conjugate()
-    for after in range(len(nodes)):
-        if not plates[owners[after]]:
-            continue
-        width = ((nodes[after] - nodes[before]) * along).real * (before >= 0)
-        breaks += width > 3.2 * pitch
-        changes = (before >= 0) & (owners[after] != owners[before])
-        broken = changes | (width > max(_MIN_GAP, 2.5 * pitch))
-        if broken and not _is_spatter(outline, faces[owners[after]].line, before, after, width):
-            reading, proven, void = _read_break(outline, faces, before, after, support, wanted)
-            ranked = proven * (1 if proven >= 1 else 0.1) + 0.1 * (proven > 0) * min(void / MM, 3.0)
-            voids += void > _MIN_GAP
-            apart = abs((reading.center - best.center).real) > 4 * MM
-            rival = max(rival, min(proof, proven) * apart)
-            if (ranked > rank) | ((rank == 0) & (reading.outcome > best.outcome)):
-                best, proof, rank, empty = reading, proven, ranked, void > _MIN_GAP
-        before = after
+    (breaks, flaws), voids, empty = _breaks(outline, faces, plates), 0, False
+    for before, after in breaks:
+        if proof > _PROVEN and outline.owners[before] == outline.owners[after]:
+            break
+        reading, proven, void = _read_break(outline, faces, before, after, support, wanted)
+        ranked = proven * (1 if proven >= 1 else 0.1) + 0.1 * (proven > 0) * min(void / MM, 3.0)
+        voids += void > _MIN_GAP
+        apart = abs((reading.center - best.center).real) > 4 * MM
+        rival = max(rival, min(proof, proven) * apart)
+        if (ranked > rank) | ((rank == 0) & (reading.outcome > best.outcome)):
+            best, proof, rank, empty = reading, proven, ranked, void > _MIN_GAP
     # Less proof does for the only void, and none for the only fault of any kind.
-    lone = (breaks == 1) | (empty & (voids == 1) & ((proof > 0.6) | (wanted == BUTT)))
+    lone = (flaws == 1) | (empty & (voids == 1) & ((proof > 0.6) | (wanted == BUTT)))
     lone &= whole & (best.gap > 1.15 * _MIN_GAP)
     if (best.outcome == BUTT) & (proof < 1) & (not lone):
         return no_joint(DROPOUT, support)

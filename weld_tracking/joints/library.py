@@ -10,13 +10,15 @@ from numba import njit
 from weld_core.geometry import Array
 from weld_tracking.joints.angled import angled_joint
 from weld_tracking.joints.level import level_joint, plate_faces
+from weld_tracking.joints.mouth import find_mouth
 from weld_tracking.joints.outline import GHOST, find_faces, mark_ghosts, outline_of
-from weld_tracking.joints.reading import BUTT, LAP, NOTHING, V_GROOVE, no_joint
+from weld_tracking.joints.reading import BUTT, CORNER, MAX_GAP, NOTHING, V_GROOVE, no_joint
 from weld_tracking.joints.u_groove import u_groove
+from weld_tracking.joints.v_root import half_seen_v
 
 _MIN_NODES = 20
 _SURE = 0.035e-3
-_SIMPLER = 1.03  # a more elaborate reading must explain this much more
+_CLEAR = 0.06e-3
 
 
 def _compile() -> Callable[[Array, Array, int, Array], Any]:
@@ -35,17 +37,26 @@ def _compile() -> Callable[[Array, Array, int, Array], Any]:
         for k in range(min(len(faces), len(ends))):
             ends[k, 0], ends[k, 1] = faces[k].start, faces[k].end
         if count >= _MIN_NODES and len(faces) > 0:
-            plates, angled = plate_faces(outline, faces), angled_joint(outline, faces, wanted)
-            best = level = angled
-            if angled.support < 0.9 * count or angled.outcome >= NOTHING or wanted == BUTT:
+            plates, best = plate_faces(outline, faces), angled_joint(outline, faces, wanted)
+            sure = best.outcome == CORNER or (best.outcome == V_GROOVE and best.doubt < _SURE)
+            if best.support < 0.97 * count and not sure:
+                mouth = find_mouth(outline, faces, plates)
+                if mouth.stop:
+                    if best.outcome != V_GROOVE:
+                        half = half_seen_v(outline, faces, mouth)
+                        best = half if half.support > best.support else best
+                    groove = u_groove(outline, mouth, wanted, best.support + 12)
+                    best = groove if groove.support > best.support + 5 else best
+            if best.support < 0.9 * count or best.outcome >= NOTHING or wanted == BUTT:
                 level = level_joint(outline, faces, plates, wanted)
-                named = level.outcome == wanted == BUTT and level.support > 0.8 * angled.support
-                best = angled if angled.support > level.support and not named else level
-            if best.support < 0.96 * count and (best.outcome != V_GROOVE or best.doubt > _SURE):
-                groove = u_groove(outline, faces, plates, level, wanted)
-                weak = best.outcome in (BUTT, LAP) and best.support < 0.85 * count
-                sure = groove.doubt < _SURE or weak or best.outcome >= NOTHING
-                best = groove if sure and groove.support > _SIMPLER * best.support else best
+                # Reflections lend a little support to any reading, so a clear gap may have less.
+                apart = (
+                    best.outcome >= NOTHING or abs((level.center - best.center).real) > MAX_GAP / 2
+                )
+                clear = level.outcome == BUTT and (
+                    wanted == BUTT or (level.doubt < _CLEAR and apart)
+                )
+                best = best if best.support * (0.8 if clear else 1) > level.support else level
         return best[:], count, version
 
     return read

@@ -65,19 +65,20 @@ def best_chord(points: Array, count: int, tolerance: float) -> Line:
     """RANSAC without chance: of evenly spread chords, the one near most of the first points."""
     stride = count // _VOTERS + 1
     voters = count // stride
-    x, z = np.empty(voters), np.empty(voters)  # apart, so that the votes are counted in parallel
+    # Apart and in single precision, so that many votes are counted at once.
+    (x, z), one = np.empty((2, voters), np.float32), np.float32(1)
     for k in range(voters):
         x[k], z[k] = points[k * stride].real, points[k * stride].imag
-    best, found, span = -1.0, Line(points[0], 1 + 0j), count
+    best, found, span = np.float32(-1), Line(points[0], 1 + 0j), count
     for _ in range(3):
         span = span // 3 + 1
         for first in range(0, count - span, (span + count // 8) // 3 + 1):
             chord = Line(points[first], normalized(points[first + span] - points[first]))
-            rate, score = chord.direction * (1 / tolerance), 0.0
-            offset = (chord.origin * rate.conjugate()).imag
+            rate, score = np.complex64(chord.direction * (1 / tolerance)), np.float32(0)
+            offset = np.float32((chord.origin * rate.conjugate()).imag)
             for k in range(voters):
                 miss = z[k] * rate.real - x[k] * rate.imag - offset
-                score += 1 - miss * miss if miss * miss < 1 else 0.0
+                score += one - miss * miss if miss * miss < one else one - one
             if score > best:
                 best, found = score, chord
     return found

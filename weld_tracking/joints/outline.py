@@ -177,7 +177,7 @@ def _longest_group(outline: Outline, line: Line) -> tuple[int, int]:
             start, end = local(line, nodes[run]).real, local(line, nodes[previous]).real
             if members >= 4 and abs(end - start) >= _MIN_RUN:
                 hole = abs(start - group_end)
-                worth -= hole / 5
+                worth -= hole / 10
                 if hole > _MAX_HOLE or worth < 0:
                     group, worth = run, 0.0
                 worth, group_end = worth + abs(end - start), end
@@ -256,12 +256,15 @@ def is_outermost(outline: Outline, face: Face, way: int) -> bool:
 
 
 @compiled
-def last_on_line(outline: Outline, line: Line, node: int, beyond: int, way: int) -> int:
+def last_on_line(
+    outline: Outline, line: Line, scatter: float, node: int, beyond: int, way: int
+) -> int:
     """The index of a face's last return, sought from near one of its nodes up to another node.
 
     It ends where the returns on its line most outweigh the holes and the strays.
     """
-    returns, tolerance = outline.returns, max(3 * outline.noise * line.direction.real, 0.02 * MM)
+    returns, usual = outline.returns, max(3 * outline.noise * line.direction.real, 0.02 * MM)
+    tolerance = min(max(usual, 3.5 * scatter), 2 * usual)
     k = min(max((node - 4 * way) * outline.stride, 1), len(returns) - 2)
     ahead = max(way * (beyond - node) - 1, 1)
     stop = (node + way * ahead) * outline.stride + outline.stride // 2

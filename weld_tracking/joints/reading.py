@@ -8,6 +8,9 @@ from weld_tracking.joints.lines import MM, Point, compiled
 MAX_MISMATCH = 0.97 * MM
 """Two plates that differ more in height make a lap, unless they stand well apart."""
 
+MAX_GAP = 4.2 * MM
+"""The widest that a butt joint may be."""
+
 AUTO = -1
 BUTT, V_GROOVE, U_GROOVE, FILLET, LAP, CORNER = range(6)
 """Indices into `weld_core.profile.JOINTS`."""
