@@ -1,8 +1,9 @@
 """A serial arm with its tool: kinematics and collision shapes."""
 
+import math
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import combinations, product
+from itertools import accumulate, combinations, product
 from typing import Literal
 
 import numpy as np
@@ -10,6 +11,7 @@ import numpy as np
 from weld_core.geometry import Array, apply, pose
 
 TOOL_FRAMES = ("tcp", "laser", "camera")
+_IDENTITY = np.eye(4)
 
 
 @dataclass(frozen=True)
@@ -24,17 +26,12 @@ class Joint:
     max_speed: float
 
     @cached_property
-    def _rodrigues(self) -> Array:
+    def terms(self) -> Array:
+        """Its frame in that of the joint before: a constant, and what sine and cosine multiply."""
         skew = np.zeros((4, 4))
         skew[:3, :3] = np.cross(np.eye(3), self.axis)
-        terms: Array = self.origin @ np.stack([np.eye(4), skew, skew @ skew])
+        terms: Array = self.origin @ np.stack([np.eye(4) + skew @ skew, skew, -skew @ skew])
         return terms
-
-    def motion(self, angle: Array) -> Array:
-        """This joint's frame in the frame of the joint before."""
-        fixed, sine, versine = self._rodrigues
-        angle = angle[..., None, None]
-        return fixed + np.sin(angle) * sine + (1 - np.cos(angle)) * versine
 
 
 @dataclass(frozen=True)
@@ -102,12 +99,18 @@ class Robot:
         spans = (zip(p.min(0), p.max(0), strict=True) for p in map(np.concatenate, points))
         return [np.array([*product(*span, [1])]).T for span in spans]
 
+    @cached_property
+    def _terms(self) -> Array:
+        return np.array([joint.terms.reshape(3, 16) for joint in self.joints])
+
     def bodies(self, positions: Array) -> list[Array]:
         """``base_from_body`` for the base, and for each joint as far as positions are given."""
-        frames = [np.broadcast_to(np.eye(4), (*positions.shape[:-1], 4, 4))]
-        for index, joint in enumerate(self.joints[: positions.shape[-1]]):
-            frames.append(frames[-1] @ joint.motion(positions[..., index]))
-        return frames
+        *batch, count = positions.shape
+        angles = positions.reshape(math.prod(batch), count).T
+        factors = np.ones((*angles.shape, 3))
+        factors[..., 1], factors[..., 2] = np.sin(angles), np.cos(angles)
+        motions = (factors @ self._terms[:count]).reshape(count, *batch, 4, 4)
+        return [np.zeros((*batch, 1, 1)) + _IDENTITY, *accumulate(motions, np.matmul)]
 
     def base_from(self, link: str, positions: Array) -> Array:
         """Forward kinematics: a link's pose in ``base_link``."""

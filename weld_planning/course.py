@@ -114,6 +114,15 @@ class Course:
         """The heading at distances on the course."""
         return self._table(distance)[:, 9]
 
+    def turn_from_corner(self, distance: Array) -> Array:
+        """The heading, less that in the middle of a corner close by; NaN where there is none."""
+        turn = np.full(len(distance), np.nan)
+        for corner in self.corners:
+            at = self.distance[[np.linalg.norm(self.exact - corner, axis=1).argmin()]]
+            near = np.abs(distance - at) < 3 * CORNER_TURN
+            turn[near] = self.heading_at(distance[near]) - self.heading_at(at)
+        return turn
+
     def turning(self, distance: Array) -> Array:
         """The angle through which the frame has turned by each of some close, rising distances."""
         steps = np.diff(self.frames(distance)[:, :3, :3], axis=0)

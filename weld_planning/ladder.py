@@ -28,6 +28,7 @@ _AGILE = 0.1  # for the HC10, a wrist that is bent by 30 degrees, in the middle 
 _SINGULAR = 1.0
 _OTHER_BEND = 0.03
 _UNLIKE = 3.0
+_CORNERING = 0.7  # the arm's error moves the tip as the tool turns, and no scan sees that turn
 _CHANGE = np.array([0.04, 0.2, 0.2])  # for one step of roll, lean and push from rung to rung
 _NEW_PASS = 2.0
 
@@ -91,6 +92,8 @@ class Ladder:
         known = np.nan_to_num(positions)
         ease = agility(robot, known)
         costs = self._costs + _SINGULAR * np.maximum(1 - np.abs(ease) / _AGILE, 0) ** 2
+        turn = self._holds[:, 0] + sweep.course.turn_from_corner(distance)[:, None]
+        costs += _CORNERING * np.fmax(np.arcsin(np.abs(np.sin(turn))) - ROLL_STEP, 0)
         if self._like:
             costs += _UNLIKE * self._like.unlikeness(frames[:, :3, 3], known)
         costs[~inside.all(axis=-1)] = np.inf

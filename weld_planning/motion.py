@@ -154,8 +154,8 @@ class Motion:
         return Sweep(course, (0, course.length), "tcp", seam_from_torch, speed, WELDING, berth)
 
     def _ladder(self, sweep: Sweep, breadth: int, like: Postures | None = None) -> Ladder:
-        mount = self.cell.robot.mount("laser", "tcp")
-        choices = weld_choices(self.cell.settings.procedure, mount, breadth)
+        mount, cornered = self.cell.robot.mount("laser", "tcp"), len(sweep.course.corners) > 0
+        choices = weld_choices(self.cell.settings.procedure, mount, breadth, cornered=cornered)
         return Ladder(self._checker, sweep, choices, like)
 
     def _postures(self, route: Route) -> Postures:
@@ -207,7 +207,7 @@ class Motion:
 
     def _scans(self, seam: Seam, like: Postures) -> list[list[Pass]]:
         laser, legs, found = self.cell.settings.laser, split_at_corners(seam), []
-        choices = scan_choices(self.cell.settings.procedure)
+        choices = scan_choices(self.cell.settings.procedure, cornered=len(legs) > 1)
         overrun = 0.0 if seam.closed and len(legs) == 1 else laser.overrun_mm / 1000
         for course in map(self._course, legs):
             distance = stations(course.length, 0.001)

@@ -19,10 +19,8 @@ from weld_core.seam import Seam
 from weld_planning.kinematics import rotation_error
 
 ROLL_STEP = np.radians(15)
-"""Also the furthest that a scan turns the laser's line from square."""
 
 _ROLLS = ROLL_STEP * np.arange(24)
-_SCAN_ROLLS = _ROLLS[[0, 1, -1, 12, 11, 13]]
 _SHARES_OF_LEAN = (0, 0.5, -0.5, 1, -1)
 _SHARES_OF_PUSH = (0, -0.5, -1, 1)
 
@@ -71,18 +69,26 @@ def _tolerated(tolerance_deg: float, shares: tuple[float, ...]) -> dict[float, f
     return {np.radians(tolerance_deg) * s: s**2 for s in (shares if tolerance_deg else (0,))}
 
 
-def scan_choices(procedure: Procedure) -> Choices:
+def _scan_rolls(*, cornered: bool) -> Array:
+    """Within a step of square, or two on a seam with corners, so that the tool turns less there."""
+    steps = [0, 1, -1, 2, -2] if cornered else [0, 1, -1]
+    return _ROLLS[[*steps, *(12 - step for step in steps)]]
+
+
+def scan_choices(procedure: Procedure, *, cornered: bool) -> Choices:
     """The laser leading or trailing, nearly square, at any lean that the weld may have.
 
     It may lean a little further, since its head is lower over a clamp when it scans.
     """
     leans = _tolerated(procedure.work_tolerance_deg, (*_SHARES_OF_LEAN, 1.5, -1.5))
-    holds = np.array([*product(_SCAN_ROLLS, leans, [0.0])])
+    holds = np.array([*product(_scan_rolls(cornered=cornered), leans, [0.0])])
     costs = [0.2 * abs(np.sin(roll)) + 0.2 * leans[lean] for roll, lean, _ in holds]
     return Choices(holds, np.array(costs))
 
 
-def weld_choices(procedure: Procedure, laser_from_tcp: Array, breadth: int) -> Choices:
+def weld_choices(
+    procedure: Procedure, laser_from_tcp: Array, breadth: int, *, cornered: bool
+) -> Choices:
     """Holds for a weld. Each costs its departure from the procedure and from the nearest scan.
 
     Args:
@@ -90,19 +96,20 @@ def weld_choices(procedure: Procedure, laser_from_tcp: Array, breadth: int) -> C
         laser_from_tcp: The laser's mount.
         breadth: At 0, any roll at the procedure's angles. At 1, also any angles within tolerance
             at the rolls that a scan can have. At 2, everything.
+        cornered: Whether the seam has corners.
     """
+    scans = scan_choices(procedure, cornered=cornered)
     leans = _tolerated(procedure.work_tolerance_deg, _SHARES_OF_LEAN)
     pushes = _tolerated(procedure.travel_tolerance_deg, _SHARES_OF_PUSH)
     holds = np.array(
         [
             (roll, lean, push)
             for roll, lean, push in product(_ROLLS, leans, pushes)
-            if lean == push == 0 or breadth >= (1 if roll in _SCAN_ROLLS else 2)
+            if lean == push == 0 or breadth >= (1 if roll in scans.holds[:, 0] else 2)
         ]
     )
     departures = np.array([0.2 * pushes[push] for push in holds[:, 2]])
     holds[:, 2] += np.radians(procedure.travel_angle_deg)
-    scans = scan_choices(procedure)
     scanning = seam_from_laser(scans.holds) @ laser_from_tcp
     apart = np.linalg.norm(rotation_error(seam_from_torch(holds)[:, None], scanning), axis=-1)
     same_lean = holds[:, None, 1] == scans.holds[:, 1]
