@@ -14,7 +14,7 @@ from weld_core.trajectory import JointLog
 from weld_inspection.bead_scan import inspect_bead
 from weld_tracking.correction import correct
 from weld_tracking.joint import Joint
-from weld_tracking.measuring import Measurement, Sighting
+from weld_tracking.measuring import Measurement, Sighting, measure_at
 from weld_tracking.rescan import better_path
 
 X = np.arange(0, 0.2, 0.0005)
@@ -80,6 +80,42 @@ def test_a_tack_is_bridged_and_a_table_slot_is_dropped(cell):
     assert error(result) < 1e-4
     assert result.seam.length == pytest.approx(0.2, abs=0.001)
     assert np.flatnonzero(~result.measured)[[0, -1]] == pytest.approx((101, 118), abs=2)
+
+
+def test_a_short_stretch_past_a_tack_at_the_end_is_welded(cell):
+    stub = TRUTH[-6:] + (0, 0.00025, 0)
+    found = measured(TRUTH[:-26]) + unmeasured(TRUTH[-26:-6], 0.001) + measured(stub)
+    end = correct([CAMERA], [found], *limits(cell)).seam.points[-1]
+    assert end == pytest.approx(stub[-1], abs=0.0003)
+
+
+def test_a_joint_is_followed_to_its_end_where_the_line_reaches_over_onto_the_table(cell):
+    x = np.linspace(-0.01, 0.01, 1400)
+    z = np.select([x > 0.005, x > 0.0005, x > -0.0005], [-0.004, 0.0001, np.nan], -0.0001)
+    poses = np.array([above(point, (0, -1, 0)).base_from_laser for point in TRUTH[-8:]])
+    aslant = [*measure_at([Profile(0, x, z)] * 8, poses)]
+    assert not any(isinstance(each, Measurement) for each in aslant)
+    seam = correct([CAMERA], [measured(TRUTH[:-8]) + aslant], *limits(cell)).seam
+    assert seam.points[-1] == pytest.approx(TRUTH[-1], abs=0.0003)
+
+
+def test_a_flush_gap_among_dropouts_is_known_by_its_neighbours(cell):
+    x = np.linspace(-0.01, 0.01, 1400)
+    holes = (np.abs(x[:, None] - (-0.006, 0, 0.007)) < 0.0004).any(axis=1)
+    poses = np.array([above(point, (0, -1, 0)).base_from_laser for point in TRUTH[100:124]])
+    flush = [*measure_at([Profile(0, x, np.where(holes, np.nan, 0))] * len(poses), poses)]
+    assert not any(isinstance(each, Measurement) for each in flush)
+    found = measured(TRUTH[:100]) + flush + measured(TRUTH[124:])
+    result = correct([CAMERA], [found], *limits(cell))
+    assert result.measured.all()
+    assert error(result) < 6e-5
+
+
+def test_a_gap_that_is_crossed_aslant_is_not_taken_for_wider(cell):
+    found = measured(
+        TRUTH * (1, 0, 0), gap=0.0029 / np.cos(0.5), line=(np.sin(0.5), -np.cos(0.5), 0)
+    )
+    assert correct([CAMERA], [found], *limits(cell)).measured.all()
 
 
 def test_a_pass_with_the_laser_turned_round_is_stitched_on(cell):

@@ -15,12 +15,13 @@ from weld_core.curves import (
     join_legs,
     resample,
     runs,
+    smooth,
     smooth_robustly,
     stations,
     tangents,
 )
 from weld_core.errors import Refusal
-from weld_core.geometry import Array, describe, rotate, unit
+from weld_core.geometry import Array, describe, dot, rotate, unit
 from weld_core.mask import UNKNOWN
 from weld_core.seam import Seam
 from weld_tracking.bridges import MEASURED_WITHIN, check_bridges, find_tacks
@@ -29,6 +30,7 @@ from weld_tracking.measuring import Measurement, Sighting
 
 _SMOOTHING = 0.003
 _STRAY = 0.00015
+_VEER = 0.025  # of a joint from its own course, for each unit along it
 _NORMAL_SMOOTHING = 0.01
 _NORMAL_STRAY = np.radians(1)
 _CORNER_MARGIN = 0.002
@@ -75,6 +77,21 @@ def _usable(leg: Seam, trail: Trail) -> Array:
     return inside
 
 
+def _from_end_to_end(samples: Array, path: Array, agrees: Array) -> tuple[Array, Array]:
+    """An open path between its outermost samples, and which samples it runs through.
+
+    Past a tack weld near an end, a few samples are all there is. The stiff spline only guesses at
+    the joint there, so they may lie the further from it the further out they are.
+    """
+    index, (first, last) = np.arange(len(path)), np.flatnonzero(agrees)[[0, -1]]
+    miss = np.linalg.norm(samples - path, axis=1)
+    for beyond in (first - index, index - last):
+        regained = (beyond > 0) & (miss < _STRAY + _VEER * STEP * beyond)
+        agrees = agrees | (regained & (regained.sum() >= MIN_TRACK - 1))
+    first, last = np.flatnonzero(agrees)[[0, -1]]
+    return smooth(samples, _SMOOTHING / STEP, weights=1.0 * agrees)[first : last + 1], agrees
+
+
 def _fuse_leg(
     leg: Seam, trail: Trail, margins: tuple[float, float]
 ) -> tuple[Array, list[Measurement]]:
@@ -89,7 +106,7 @@ def _fuse_leg(
     samples[cell] = interpolate(grid[cell], along[kept], trail.centers[kept])
     path, agrees = smooth_robustly(samples, _SMOOTHING / STEP, tolerance=_STRAY, closed=leg.closed)
     if not leg.closed:
-        path = path[np.flatnonzero(agrees)[0] : np.flatnonzero(agrees)[-1] + 1]
+        path, agrees = _from_end_to_end(samples, path, agrees)
     agreed = kept[agrees[cell]]
     return path, [replace(trail.measurements[k], center=trail.centers[k]) for k in agreed]
 
@@ -121,8 +138,11 @@ def _kind(used: list[Measurement], expected: str) -> str:
     return seen
 
 
-def _check_gaps(used: list[Measurement], procedure: Procedure) -> None:
-    gaps_mm = 1000 * median_filter([each.joint.gap for each in used], 15)
+def _check_gaps(seam: Seam, used: list[Measurement], procedure: Procedure) -> None:
+    """A line that crosses the joint aslant sees its gap wider than it is."""
+    travel = tangents(seam.points)[cKDTree(seam.points).query([each.center for each in used])[1]]
+    squareness = np.abs(dot(travel, np.array([each.base_from_laser[:3, 1] for each in used])))
+    gaps_mm = 1000 * median_filter(squareness * [each.joint.gap for each in used], 15)
     if gaps_mm.max() > procedure.max_gap_mm:
         raise Refusal(
             f"the gap is {gaps_mm.max():.1f} mm at {describe(used[gaps_mm.argmax()].center)}, "
@@ -155,14 +175,13 @@ def correct(
         agreed.append(measurements)
     used = [each for measurements in agreed for each in measurements]
     kind = _kind(used, legs[0].kind)
-    _check_gaps(used, procedure)
-
     paths = [resample(path, STEP) for path in join_legs(paths, closed=cornered_loop)]
     normals = [
         _normals(path, own, closed=leg.closed)
         for path, own, leg in zip(paths, agreed, legs, strict=True)
     ]
     seam = Seam(chain(paths), chain(normals), kind)
+    _check_gaps(seam, used, procedure)
     measured = cKDTree([each.center for each in used]).query(seam.points)[0] < MEASURED_WITHIN
     tacked = find_tacks(seam, [each for seen in sightings for each in seen], used)
     check_bridges(seam, measured, tacked, procedure)

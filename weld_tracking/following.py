@@ -1,6 +1,7 @@
 """Follow one joint along a leg of a seam, among all that the laser saw there."""
 
 from dataclasses import dataclass
+from itertools import compress
 from statistics import mode
 
 import numpy as np
@@ -11,12 +12,13 @@ from weld_core.cell import LaserSettings
 from weld_core.curves import arclength, interpolate, nearest, tangents
 from weld_core.geometry import Array, dot, reject, unit
 from weld_core.seam import Seam
-from weld_tracking.measuring import Measurement, Sighting
+from weld_tracking.measuring import Measurement, Sighting, measure_again
 
 STEP = 0.0005
 MIN_TRACK = 4
 _PASS_DISAGREEMENT = 0.0015  # the arm's error differs this much between two turns of the tool
 _LONGER_THAN_ANY_TACK = 0.02
+_NEIGHBOURLY = 0.007  # one end of a turned line leaves the plates this long before its middle
 _DRIFT = 0.06  # of the joint from the camera's path, for each unit along it
 _RIM = np.array([0.0025, 0.0015])  # of the window, in x and z, where too little of a joint shows
 
@@ -108,16 +110,33 @@ def family(measurement: Measurement) -> str:
     return "fillet" if measurement.joint.kind == "lap" else measurement.joint.kind
 
 
-def follow(leg: Seam, sightings: list[Sighting], laser: LaserSettings) -> Trail:
-    """The joint that most of a leg's profiles show."""
-    found = [each for each in sightings if isinstance(each, Measurement)]
-    if not found:
-        return Trail([], np.empty(0), np.empty((0, 3)), np.empty(0, bool))
-    usual = mode(map(family, found))
-    found = [each for each in found if family(each) == usual]
+def _trail(leg: Seam, found: list[Measurement], laser: LaserSettings) -> Trail:
     centers = _stitched(leg, found)
     along, offsets, _ = offsets_from(leg, centers)
     kept = _one_joint(along, offsets)
     places = np.array([each.joint.center for each in found]).view(float).reshape(-1, 2)
     at_rim = beyond_rim(places, laser)
     return Trail([found[index] for index in kept], along[kept], centers[kept], at_rim[kept])
+
+
+def _second_looks(leg: Seam, trail: Trail, others: list[Sighting]) -> list[Measurement]:
+    """What the profiles near a trail show, once its nearest measurement says where to look."""
+    along = offsets_from(leg, np.array([each.base_from_laser[:3, 3] for each in others]))[0]
+    apart, neighbours = cKDTree(trail.along[:, None]).query(along[:, None])
+    near = compress(zip(others, neighbours, strict=True), apart < _NEIGHBOURLY)
+    seen = [measure_again(each, trail.measurements[neighbour]) for each, neighbour in near]
+    return [each for each in seen if isinstance(each, Measurement)]
+
+
+def follow(leg: Seam, sightings: list[Sighting], laser: LaserSettings) -> Trail:
+    """The joint that most of a leg's profiles show."""
+    found = [each for each in sightings if isinstance(each, Measurement)]
+    if not found:
+        return Trail([], np.empty(0), np.empty((0, 3)), np.empty(0, bool))
+    usual = mode(map(family, found))
+    trail = _trail(leg, [each for each in found if family(each) == usual], laser)
+    used = set(map(id, trail.measurements))
+    others = [each for each in sightings if id(each) not in used]
+    if not (used and others):
+        return trail
+    return _trail(leg, trail.measurements + _second_looks(leg, trail, others), laser)

@@ -11,7 +11,10 @@ from weld_core.geometry import Array, apply
 from weld_core.profile import Profile
 from weld_core.trajectory import JointSource, positions_at
 from weld_tracking.fitting import fit_joint
-from weld_tracking.joint import Joint
+from weld_tracking.joint import Joint, NoJoint
+
+_BESIDE_A_GAP = 0.003
+_UNDER = 0.0015  # a butt's lower plate, leaning, stays above this
 
 
 @dataclass(frozen=True)
@@ -48,10 +51,25 @@ def measure(profiles: Sequence[Profile], joint_log: JointSource, cell: Cell) -> 
 def measure_at(profiles: Sequence[Profile], poses: Array) -> Iterator[Sighting]:
     """As `measure`, given each profile's ``base_from_laser``; NaN where that is unknown."""
     for profile, base_from_laser in zip(profiles, poses, strict=True):
-        if not np.isfinite(base_from_laser).all():
-            continue
-        if isinstance(joint := fit_joint(profile), Joint):
-            center = apply(base_from_laser, np.array([joint.center.real, 0, joint.center.imag]))
-            yield Measurement(profile, base_from_laser, joint, center)
-        else:
-            yield Sighting(profile, base_from_laser)
+        if np.isfinite(base_from_laser).all():
+            yield _placed(profile, base_from_laser, fit_joint(profile))
+
+
+def measure_again(sighting: Sighting, like: Measurement) -> Sighting:
+    """Look for a neighbour's kind of joint, around the place where that one has it.
+
+    This leaves out the table past a plate's end, and the dropouts that a flush gap looks like.
+    """
+    profile, base_from_laser = sighting.profile, sighting.base_from_laser
+    x, _, z = apply(np.linalg.inv(base_from_laser), like.center)
+    reach = like.joint.gap / 2 + _BESIDE_A_GAP if like.joint.kind == "butt" else np.inf
+    kept = (profile.z > z - _UNDER) & (np.abs(profile.x - x) < reach)
+    joint = fit_joint(Profile(profile.stamp, profile.x[kept], profile.z[kept]), like.joint.kind)
+    return _placed(profile, base_from_laser, joint)
+
+
+def _placed(profile: Profile, base_from_laser: Array, joint: Joint | NoJoint) -> Sighting:
+    if isinstance(joint, NoJoint):
+        return Sighting(profile, base_from_laser)
+    center = apply(base_from_laser, np.array([joint.center.real, 0, joint.center.imag]))
+    return Measurement(profile, base_from_laser, joint, center)
