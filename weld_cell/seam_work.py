@@ -7,8 +7,9 @@ from itertools import chain, compress, pairwise
 import numpy as np
 from scipy.spatial import cKDTree
 
-from weld_cell.approval import Offer, within_trims
+from weld_cell.approval import within_trims
 from weld_cell.arm import Arm
+from weld_cell.detour import agree_detour
 from weld_cell.guard import Halt
 from weld_cell.journal import Journal
 from weld_cell.lookout import Lookout
@@ -26,10 +27,9 @@ from weld_planning.motion import Rehearsal
 from weld_planning.passes import Pass
 from weld_planning.planner import Unreachable
 from weld_tracking.measuring import Measurement, Sighting, measure
-from weld_tracking.rescan import better_path
+from weld_tracking.rescan import MAX_RESCANS, better_path
 
 DRY_RUN_LIFT_M = 0.01
-_MAX_RESCANS = 2
 _WELDED_M = 0.0015
 _TAPER_M = 0.002  # at each end of a bead
 _END_SLACK_M = 0.005
@@ -67,12 +67,14 @@ class SeamWork:
             seam, seen = self._find_remainder(windows)
         else:
             entry.scans_s, entry.rescans_s = [*chain(*windows)], []
-            for _ in range(_MAX_RESCANS):
+            for _ in range(MAX_RESCANS):
                 if (better := work._better_plan(windows)) is None:
                     break
                 work = replace(self, plan=better)
                 windows = work._scan()
                 entry.rescans_s += chain(*windows)
+            if entry.status == "dropped":
+                return
             seam, seen = work._correct(windows)
         work._finish(seam, seen, windows)
 
@@ -116,12 +118,7 @@ class SeamWork:
         self.journal.note(f"scanning seam {self.number} again, along the joint")
         strays = cKDTree(entry.camera_m).query(path.points)[0].max()
         if strays > settings.laser.overrun_mm / 1000:
-            offer = Offer(
-                {self.number: plan.seam}, {self.number: entry.procedure}, settings.welding
-            )
-            if self.arm.devices.operator.review(offer) != offer.fingerprint:
-                raise Refusal("the joint goes on past what was approved, and the rest was not")
-            self.journal.note(f"approved {offer.fingerprint}")
+            return agree_detour(self.number, plan, self.arm, self.journal)
         return plan
 
     def _correct(self, windows: list[list[Window]]) -> tuple[Seam, list[Measurement]]:

@@ -19,6 +19,7 @@ from weld_core.seam import Seam
 from weld_tracking.following import MIN_TRACK, Trail, beyond_rim, follow, offsets_from
 from weld_tracking.measuring import Sighting
 
+MAX_RESCANS = 2
 _STEP = 0.001
 _SMOOTHING = 2  # steps
 _AT_THE_END = 0.002

@@ -15,7 +15,15 @@ from weld_core.cell import DEFAULT_CELL, Cell
 from weld_core.errors import Refusal
 from weld_perception.segmenter import Segmenter
 
-_FROM_THE_RECORD = {"status", "reason", "scans_s", "corrected_m", "offsets_m", "measured"}
+_FROM_THE_RECORD = {
+    "status",
+    "reason",
+    "scans_s",
+    "rescans_s",
+    "corrected_m",
+    "offsets_m",
+    "measured",
+}
 
 
 def _seam(found: Found) -> Row:

@@ -15,6 +15,7 @@ from weld_core.curves import arclength, interpolate, stations, tangents
 from weld_core.decoding import profile_from_cloud, stamp_of
 from weld_core.geometry import Array, apply, unit
 from weld_core.seam import Seam
+from weld_planning.course import split_at_corners
 from weld_tracking.measuring import Sighting, measure_at
 
 _STEP_M = 0.0005
@@ -47,7 +48,7 @@ def _stations(leg: Seam, overrun: float) -> tuple[Array, Array, Array]:
     return points, directions, beyond == 0
 
 
-def find_passes(
+def _find_passes(
     samples: Iterable[Sample], seams: list[list[Seam]], tip: Array, laser: LaserSettings
 ) -> list[list[list[Pass]]]:
     """For each leg of each seam, the passes that show its open joint.
@@ -94,24 +95,42 @@ def find_passes(
     return passes
 
 
-def runs_backward(scan: Pass, leg: Seam) -> bool:
+def _runs_backward(scan: Pass, leg: Seam) -> bool:
     """Whether a pass went along a leg from its end to its start."""
     places = np.array([sample.pose[:3, 3] for sample in scan])
     along = tangents(leg.points)[cKDTree(leg.points).query(places[1:])[1]]
     return bool(np.sum(np.diff(places, axis=0) * along) < 0)
 
 
+def as_travelled(legs: list[Seam], scans: list[list[Pass]]) -> tuple[list[Seam], list[list[Pass]]]:
+    """Legs and their passes in the order of travel: a job goes whichever way suits the arm."""
+    if any(_runs_backward(own[0], leg) for own, leg in zip(scans, legs, strict=True) if own):
+        return split_at_corners(Seam.through(legs).take(slice(None, None, -1))), scans[::-1]
+    return legs, scans
+
+
 @dataclass(frozen=True)
 class RecordedLaser:
-    """The laser in a bag. Its stamps are ``delay`` seconds late."""
+    """The laser in a bag. Its stamps are ``delay`` seconds late, and it has the wire at ``tip``."""
 
     bag: Bag
     topic: str
     track: Track
     delay: float
+    tip: Array
+    settings: LaserSettings
 
-    def measure(self, scan: Pass) -> list[Sighting]:
-        """The joint in a pass's profiles, of which a fast sensor's are thinned."""
+    def passes(self, since: float, seams: list[list[Seam]]) -> list[list[list[Pass]]]:
+        """For each leg of each seam, the passes over its open joint that came after a time."""
+        samples = self.track.samples(self.bag.between(since))
+        return _find_passes(samples, seams, self.tip, self.settings)
+
+    def measure(self, scans: list[list[Pass]]) -> list[list[Sighting]]:
+        """For each leg, the joint in its passes' profiles."""
+        return [[each for scan in leg for each in self._measure(scan)] for leg in scans]
+
+    def _measure(self, scan: Pass) -> list[Sighting]:
+        """A fast sensor's profiles are thinned."""
         times = [sample.stamp + self.delay for sample in scan]
         travel = arclength(np.array([sample.pose[:3, 3] for sample in scan]))
         stretch, profiles, due = around(self.bag, scan[0], scan[-1]), [], 0.0

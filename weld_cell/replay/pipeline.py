@@ -7,7 +7,7 @@ from pathlib import Path
 
 from weld_cell.procedures import choose_procedure
 from weld_cell.record import PHOTO, Listener, Record, SeamRecord, save_mask
-from weld_cell.replay.passes import Pass, RecordedLaser, find_passes, runs_backward
+from weld_cell.replay.passes import Pass, RecordedLaser, as_travelled
 from weld_cell.replay.stills import Look, RecordedCamera
 from weld_cell.replay.topics import Wishes, camera_topics, joint_topic, profile_topic
 from weld_cell.replay.tracks import Origin, Rig, Track
@@ -19,10 +19,12 @@ from weld_core.geometry import Array
 from weld_core.image_files import write_image
 from weld_core.mask import SeamMask
 from weld_core.seam import Centerline, Seam
+from weld_core.trajectory import Window
 from weld_planning.course import split_at_corners
 from weld_planning.survey import check_depth, find_seams, locate
 from weld_planning.views import merge
 from weld_tracking.correction import correct
+from weld_tracking.rescan import MAX_RESCANS, better_path
 
 _ORIGINS = {
     "cell": "the cell file's calibration",
@@ -47,6 +49,10 @@ def _may_refuse(entry: SeamRecord, *errors: type[WeldError]) -> Iterator[None]:
         yield
     except errors as refusal:
         entry.status, entry.reason = "refused", str(refusal)
+
+
+def _windows(scans: list[list[Pass]]) -> list[Window]:
+    return [(scan[0].stamp, scan[-1].stamp) for leg in scans for scan in leg]
 
 
 @dataclass
@@ -143,35 +149,34 @@ class Replay:
         self.calibration["tcp"], laser_from_tcp = rig.mount(("laser", "tcp"), (frame, "tcp"))
         settings, located = self.cell.settings, [each for each in self.found if each.legs]
         delay = settings.calibration.laser_delay_ms / 1000 if settings.calibration else 0.0
-        laser = RecordedLaser(self.bag, topic, track, delay)
-        passes = find_passes(
-            track.samples(self.bag.between(last.left)),
-            [each.legs for each in located],
-            laser_from_tcp[:3, 3],
-            settings.laser,
-        )
+        laser = RecordedLaser(self.bag, topic, track, delay, laser_from_tcp[:3, 3], settings.laser)
+        passes = laser.passes(last.left, [each.legs for each in located])
         for each, scans in zip(located, passes, strict=True):
             with _may_refuse(each.entry, Refusal):
                 self._correct(each, scans, laser)
 
     def _correct(self, found: Found, scans: list[list[Pass]], laser: RecordedLaser) -> None:
         entry, number = found.entry, self.record.seams.index(found.entry) + 1
-        pairs = zip(scans, found.legs, strict=True)
-        if any(runs_backward(passes[0], leg) for passes, leg in pairs if passes):
-            # Offsets are to the left of travel, and a job goes whichever way suits the arm.
-            found.seam = Seam.through(found.legs).take(slice(None, None, -1))
-            found.legs, scans = split_at_corners(found.seam), scans[::-1]
+        legs, scans = as_travelled(found.legs, scans)
+        if legs is not found.legs:
+            found.seam, found.legs = Seam.through(legs), legs
             entry.set_camera_seam(found.seam)
-        entry.scans_s = [(scan[0].stamp, scan[-1].stamp) for leg in scans for scan in leg]
+        entry.scans_s = _windows(scans)
         if not entry.scans_s:
             self._note(self.record.events[-1][0], f"the laser did not scan seam {number}")
             return
-        measured = [[each for scan in leg for each in laser.measure(scan)] for leg in scans]
-        settings = self.cell.settings
+        settings, measured = self.cell.settings, laser.measure(scans)
+        for _ in range(MAX_RESCANS):
+            if (path := better_path(legs, measured, settings.laser)) is None:
+                break
+            since = max(scan[-1].received for leg in scans for scan in leg)
+            if not all(again := laser.passes(since, [better := split_at_corners(path)])[0]):
+                break
+            legs, scans = as_travelled(better, again)
+            entry.rescans_s += _windows(scans)
+            measured = laser.measure(scans)
         entry.procedure = choose_procedure(settings, entry.kind)
-        correction = correct(
-            found.legs, measured, settings.procedures[entry.procedure], settings.laser
-        )
+        correction = correct(legs, measured, settings.procedures[entry.procedure], settings.laser)
         entry.set_correction(correction)
         size = f"{correction.seam.kind}, {1000 * correction.seam.length:.0f} mm"
-        self._note(entry.scans_s[-1][1], f"scanned seam {number}: {size}")
+        self._note(_windows(scans)[-1][1], f"scanned seam {number}: {size}")

@@ -102,13 +102,14 @@ class JobNode:
         what = "LIVE ARC" if offer.welding else "dry run"
         self._planning.show(offer.seams, f"{what}: {command}", offer.procedures)
         hint = f"look at the seams in RViz; to go on ({what}), run: {command}"
+        before = self._state.model_dump(include={"phase", "approval"})
         self._update(phase="awaiting_approval", approval=offer.fingerprint, event=hint)
         try:
             given = wait_for(answer, APPROVAL_TIMEOUT_S, "nobody approved the seams")
         finally:
             self._planning.show(offer.seams, "", offer.procedures)
-        phase = "approved" if given == offer.fingerprint else "surveying"
-        self._update(phase=phase, event="the operator has answered")
+        after = {"phase": "approved"} if given == offer.fingerprint else before
+        self._update(**after, event="the operator has answered")
         return given
 
     def _check(self, record: Record) -> None:
