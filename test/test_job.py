@@ -15,6 +15,8 @@ from weld_cell.report import write_report
 from weld_core.curves import nearest, resample
 from weld_core.edits import Edits
 from weld_planning.backends import make_motions
+from weld_planning.shift import shift
+from weld_planning.survey import posed
 from weld_sim.faults import KINDS, OF_THE_CONTROLLER, Fault
 from weld_sim.scoring import score
 
@@ -157,6 +159,15 @@ def test_the_approval_lapses_if_the_part_moves(tmp_path, size, cause):
     assert (record.approval, world.controller.arcs) == (None, [])
     assert "lapsed" in resume(tmp_path, BUTT, world).reason
     assert world.controller.arcs == []
+
+
+def test_a_glare_that_spreads_with_the_exposure_is_no_move(cell):
+    frame, mask, world = scene(BUTT).frame, scene(BUTT).mask, scene(BUTT).world(Fault())
+    world.clock.sleep(1)
+    view = posed(frame, mask, cell.robot, world.controller.joint_log)
+    brighter = np.clip(3.0 * frame.color, 0, 255).astype(np.uint8)
+    seam = np.argwhere(mask.grey > 127)[::20, ::-1]
+    assert shift(brighter, view, [seam], cell.settings.table) < 0.1e-3
 
 
 @pytest.mark.parametrize(("number", "share"), [(BUTT, 0.3), (FILLET, 0.6)])

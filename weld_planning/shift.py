@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import cv2
 import numpy as np
+from skimage.exposure import match_histograms
 
 from weld_core.cell import Box
 from weld_core.geometry import Array
@@ -17,9 +18,15 @@ _MIN_LIKENESS = 0.6
 _CRITERIA = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 20, 1e-4)
 
 
-def _texture(color: Array) -> Array:
-    """Fine detail, whatever the exposure. Glare and shadows, which stay behind, are broad."""
-    grey = np.log(cv2.cvtColor(color, cv2.COLOR_RGB2GRAY).astype(np.float32) + 20)
+def _exposed_alike(*colors: Array) -> list[Array]:
+    """Grey images, all as bright as the brightest: the edge of a glare creeps with the exposure."""
+    greys = [cv2.cvtColor(color, cv2.COLOR_RGB2GRAY) for color in colors]
+    return [match_histograms(grey, max(greys, key=np.mean)) for grey in greys]
+
+
+def _texture(grey: Array) -> Array:
+    """Fine detail. Glare and shadows, which stay behind, are broad."""
+    grey = np.log(grey.astype(np.float32) + 20)
     return cv2.GaussianBlur(grey, (0, 0), 1) - cv2.GaussianBlur(grey, (0, 0), 4)
 
 
@@ -45,8 +52,9 @@ def shift(before: Array, view: View, seams: Sequence[Array], table: Box) -> floa
 
     u, v, width, height = cv2.boundingRect(compared)
     box, margin = np.s_[v : v + height, u : u + width], _SEARCH_PX
-    now = (_texture(frame.color) * compared)[box]
-    then = np.pad(_texture(before), margin)[v : v + height + 2 * margin, u : u + width + 2 * margin]
+    then, now = map(_texture, _exposed_alike(before, frame.color))
+    now = (now * compared)[box]
+    then = np.pad(then, margin)[v : v + height + 2 * margin, u : u + width + 2 * margin]
     start = cv2.minMaxLoc(cv2.matchTemplate(then, now, cv2.TM_CCORR))[3]
     warp = np.array([[1, 0, -start[0]], [0, 1, -start[1]]], np.float32)
     inside = cv2.erode(compared[box], np.ones((3, 3)))
