@@ -1,0 +1,1 @@
+"""Photos of beads to verdicts, with a model that each shop trains."""
