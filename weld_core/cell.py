@@ -20,6 +20,7 @@ DEFAULT_CELL = Path(__file__).parent / "data" / "cell.yaml"
 WELD_SPEED_MM_S = (0.5, 50.0)
 
 PlannerName = Literal["moveit", "embedded"]
+QualityLevel = Literal["B", "C", "D"]
 
 
 class RobotSettings(Section):
@@ -120,6 +121,9 @@ class Procedure(Section):
     crater_job: Annotated[int, Field(ge=0)]
     crater_s: Annotated[float, Field(ge=0, le=3)]
     retries: Annotated[int, Field(ge=0, le=5)]
+    quality_level: QualityLevel
+    thickness_mm: Annotated[float, Field(ge=0.5, le=100)]
+    throat_mm: Annotated[float, Field(ge=0.5, le=30)]
 
     @property
     def speed(self) -> float:

@@ -7,6 +7,9 @@ from weld_core.geometry import Array
 JOINTS = ("butt", "v_groove", "u_groove", "fillet", "lap", "corner")
 """The cross-sections that a profile can show."""
 
+FILLET_JOINTS = ("fillet", "lap")
+"""Those that get a fillet weld. The others get a butt weld."""
+
 
 @dataclass(frozen=True)
 class Profile:

@@ -66,3 +66,6 @@ procedures:
     crater_job: 2
     crater_s: 0.4
     retries: 2  # of an arc that does not light
+    quality_level: C  # of ISO 5817: B, C or D. A bead that misses it holds the job.
+    thickness_mm: 3  # of the thinner plate
+    throat_mm: 2  # the nominal one, of a fillet weld
