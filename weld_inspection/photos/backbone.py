@@ -46,7 +46,7 @@ class _Statistics(nn.Module):
         patches = torch.cat(read[self.first :])[:, -self.patches :]
         mean = patches.mean(dim=1, keepdim=True)
         spread = (patches - mean).square().mean(dim=1).sqrt()
-        return torch.cat([mean[:, 0], spread, patches.amax(dim=1)]).flatten(), read[-1][0, 0]
+        return torch.cat([mean[:, 0], spread, patches.amax(dim=1)]).flatten(), mean[-1, 0]
 
 
 def export_backbone(source: str) -> bytes:

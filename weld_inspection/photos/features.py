@@ -19,7 +19,7 @@ class Features:
 
     Attributes:
         texture: Statistics of its patches, which tell a good bead from a bad one.
-        subject: The network's summary of what it shows.
+        subject: The mean of its deepest patches, which tells what it shows.
     """
 
     texture: Array
