@@ -38,6 +38,7 @@ def generate_launch_description():
             ),
             our_node("realsense", {}, condition=_camera_is("sdk")),
             our_node("gocator", {"cell": str}),
+            our_node("inspection", {"cell": str}),
             our_node("job", {"cell": str, "runs": str}),
             # A guard that starts again switches off any arc that the last one left on.
             our_node("guard", {"cell": str}, respawn=True, on_exit=None),

@@ -11,7 +11,6 @@ from weld_core.geometry import pose_from_axes
 from weld_core.profile import Profile
 from weld_core.seam import Seam
 from weld_core.trajectory import JointLog
-from weld_inspection.bead_scan import inspect_bead
 from weld_tracking.correction import correct
 from weld_tracking.joint import Joint
 from weld_tracking.measuring import Measurement, Sighting, measure_at
@@ -201,17 +200,6 @@ def test_a_pose_is_unknown_outside_the_log_and_across_its_silences():
     log = JointLog(np.array([0, 0.01, 0.02, 0.5]), np.array([[0.0], [1], [2], [3]]))
     poses = log.at(np.array([-0.001, 0.015, 0.2, 0.6]))[:, 0]
     assert poses == pytest.approx([np.nan, 1.5, np.nan, np.nan], nan_ok=True)
-
-
-def test_a_bead_is_measured_and_a_missing_one_fails():
-    x = np.linspace(-0.01, 0.01, 2000)
-    bare = Profile(0, x, 0 * x)
-    welded = replace(bare, z=np.clip(0.002 * (1 - (x / 0.004) ** 2), 0, None))
-    result = inspect_bead([(bare, welded)] * 20)
-    assert (result.verdict, result.present) == ("review", 1)
-    assert (result.width_mm, result.height_mm) == pytest.approx((7.4, 2), abs=0.15)
-    assert inspect_bead([(bare, welded)] * 18 + [(bare, bare)] * 2).verdict == "nok"
-    assert inspect_bead([]).verdict == "nok"
 
 
 def test_a_joint_that_the_camera_took_for_another_kind_is_refused(cell):

@@ -35,6 +35,8 @@ class Offer:
 def edited(entry: SeamRecord, number: int, edits: Edits, cell: Cell) -> SeamRecord:
     """A copy of a seam's entry, as the operator wants it. Trims come before reversal."""
     entry, seam = entry.model_copy(), entry.camera_seam
+    if entry.status == "welded":
+        raise BadInput(f"seam {number} is welded, and is shown only to be inspected")
     if number in edits.drop:
         entry.status = "dropped"
         return entry

@@ -13,7 +13,14 @@ from weld_core.geometry import Array, dot, pose, pose_from_axes, unit
 from weld_core.profile import FILLET_JOINTS
 from weld_core.seam import Seam
 from weld_inspection.laser.aim import lift_for_bead
-from weld_inspection.laser.grading import END_MM, Grading, Requirement, grade, in_shop_units, with_unit
+from weld_inspection.laser.grading import (
+    END_MM,
+    Grading,
+    Requirement,
+    grade,
+    in_shop_units,
+    with_unit,
+)
 from weld_inspection.laser.iso5817 import DETECTABLE_MM, LEVELS, rules
 from weld_inspection.laser.plates import open_joint
 from weld_inspection.laser.sizes import measure_bead
@@ -90,13 +97,21 @@ def _defect(rng: np.random.Generator, kind: str, sound: Bead, need: Requirement)
 def _faults(part: str) -> tuple[str | None, ...]:
     either = None, "skip", "undercut"
     if part in FILLET_JOINTS:  # a lap's edge leaves no room for more throat
-        return *either, "convexity", "asymmetry", "short throat", *["excess throat"] * (part != "lap")
+        return (
+            *either,
+            "convexity",
+            "asymmetry",
+            "short throat",
+            *["excess throat"] * (part != "lap"),
+        )
     return *either, "excess metal", *("underfill", "misalignment") * (part != "corner")
 
 
 def _laser_poses(rng: np.random.Generator, seam: Seam) -> Array:
     """Along a path that is as wrong as the camera's, with the laser held aslant."""
-    frames = pose_from_axes(seam.points, seam.normals, np.cross(tangents(seam.points), seam.normals))
+    frames = pose_from_axes(
+        seam.points, seam.normals, np.cross(tangents(seam.points), seam.normals)
+    )
     shift = _CAMERA_ERROR_M * rng.uniform(-1, 1, 3)
     shift[2] += _CAMERA_ERROR_M * (seam.kind == "v_groove")  # whose root the camera blurs
     turn = np.radians(_LASER_TURN_DEG * rng.uniform(-1, 1, 3))
@@ -141,7 +156,11 @@ def run_trial(seed: int, window: LaserSettings) -> Trial:
 
 def score_trial(trial: Trial) -> dict[str, Any]:
     """Which true defects were flagged, and which findings are false."""
-    need, (truth, _), findings = trial.requirement, true_sizes(trial.bead, trial.seam), trial.grading.findings
+    need, (truth, _), findings = (
+        trial.requirement,
+        true_sizes(trial.bead, trial.seam),
+        trial.grading.findings,
+    )
     required, bare = LEVELS.index(need.level), np.isnan(truth["width"])
     certain, possible = {"missing bead": bare}, {"missing bead": bare}
     for rule in rules(truth, need.thickness_mm, need.throat_mm):
@@ -154,7 +173,11 @@ def score_trial(trial: Trial) -> dict[str, Any]:
         for name, where in certain.items()
         for start, stop in END_MM + runs(where[END_MM:-END_MM])
     ]
-    false = [f for f in findings if not possible[f.imperfection][max(f.from_mm - 3, 0) : f.to_mm + 3].any()]
+    false = [
+        f
+        for f in findings
+        if not possible[f.imperfection][max(f.from_mm - 3, 0) : f.to_mm + 3].any()
+    ]
     return {
         "part": trial.part,
         "fault": trial.fault,

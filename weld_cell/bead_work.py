@@ -39,7 +39,7 @@ class Hold(Halt):
 
 def welded_seam(entry: SeamRecord) -> Seam:
     """All that is to have a bead, even if that took several arcs."""
-    return within_trims(entry, entry.corrected_seam)
+    return replace(within_trims(entry, entry.corrected_seam), kind=entry.laser_kind)
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ class BeadWork:
 
     def keep_open_joint(self, windows: list[list[Window]]) -> None:
         """Save what the scans show before the weld hides it, so that any process can go on."""
-        plates = open_joint(self._surface(windows), welded_seam(self._entry).kind)
+        plates = open_joint(self._surface(windows), self._entry.laser_kind)
         np.savez(saved := BytesIO(), **asdict(plates))
         self.journal.put(OPEN_JOINT.format(self.number), saved.getvalue())
 
@@ -75,7 +75,10 @@ class BeadWork:
     def aimed(self, plan: Rehearsal) -> Rehearsal:
         """The scans that found the joint, raised if the bead would not fit into their window."""
         motion, seam, path = self.arm.motion, welded_seam(self._entry), plan.seam
-        procedure, depth = motion.cell.settings.procedure, motion.cell.settings.laser.depth_mm / 1000
+        procedure, depth = (
+            motion.cell.settings.procedure,
+            motion.cell.settings.laser.depth_mm / 1000,
+        )
         aims = dot(nearest(path.points, seam.points)[1] - seam.points, seam.normals)
         lift = lift_for_bead(self._open_joint(), seam.kind, procedure.throat_mm / 1000, aims, depth)
         if not lift:

@@ -21,18 +21,22 @@ def _mm(rows: Rows) -> Array:
     return 1000 * np.array(rows)
 
 
-def _figure(width: float, height: float) -> Figure:
+def new_figure(width: float, height: float) -> Figure:
+    """An empty one, of a size in inches."""
     return Figure((width, height), layout="constrained")
 
 
-def _finish(axes: Axes, x_label: str, y_label: str) -> None:
+def label_axes(axes: Axes, x_label: str, y_label: str) -> None:
+    """Name the axes, and give them the report's look."""
     axes.set(xlabel=x_label, ylabel=y_label)
     axes.grid(alpha=0.25)
     axes.spines[["top", "right"]].set_visible(False)
 
 
-def _svg(figure: Figure) -> str:
-    figure.legend(loc="outside upper center", ncols=4, frameon=False)
+def as_svg(figure: Figure, *, legend: bool = True) -> str:
+    """As an element for a page, by default with one legend for all of its axes."""
+    if legend:
+        figure.legend(loc="outside upper center", ncols=4, frameon=False)
     with rc_context({"svg.fonttype": "none", "svg.hashsalt": ""}):
         figure.savefig(text := io.StringIO(), format="svg", metadata={"Date": None})
     return text.getvalue()[text.getvalue().index("<svg") :]
@@ -40,7 +44,7 @@ def _svg(figure: Figure) -> str:
 
 def paths(record: Record) -> str:
     """The camera's, the corrected and any true path, from above."""
-    figure = _figure(5, 4.2)
+    figure = new_figure(5, 4.2)
     axes = figure.subplots()
     for index, seam in enumerate(record.seams):
         for name, rows, color in (
@@ -52,13 +56,13 @@ def paths(record: Record) -> str:
     if record.truth and record.truth.seam_m:
         axes.plot(*_mm(record.truth.seam_m).T[:2], "--", color=_TRUE, lw=1, label="true")
     axes.set_aspect("equal", "datalim")
-    _finish(axes, "x (mm)", "y (mm)")
-    return _svg(figure)
+    label_axes(axes, "x (mm)", "y (mm)")
+    return as_svg(figure)
 
 
 def errors(record: Record) -> str:
     """How far each path lies from the true seam. Needs the record's truth."""
-    figure = _figure(10, 2.7)
+    figure = new_figure(10, 2.7)
     axes = figure.subplots()
     truth = resample(_mm(record.truth.seam_m), 0.25) if record.truth else np.empty((0, 3))
     curves = {
@@ -75,13 +79,13 @@ def errors(record: Record) -> str:
             miss, order = np.linalg.norm(_mm(rows) - feet, axis=1), along.argsort()
             axes.plot(along[order], miss[order], color=color, label=name)
     axes.set_ylim(bottom=0)
-    _finish(axes, "along the true seam (mm)", "from the true seam (mm)")
-    return _svg(figure)
+    label_axes(axes, "along the true seam (mm)", "from the true seam (mm)")
+    return as_svg(figure)
 
 
 def offsets(seam: SeamRecord) -> str:
     """The laser's correction along a seam, with the bridged stretches shaded."""
-    figure = _figure(10, 2.7)
+    figure = new_figure(10, 2.7)
     axes = figure.subplots()
     along, (left, up) = arclength(_mm(seam.corrected_m)), _mm(seam.offsets_m).T
     axes.plot(along, left, color=_CORRECTED, label="to the left")
@@ -91,8 +95,8 @@ def offsets(seam: SeamRecord) -> str:
             along[start], along[stop - 1], color="0.85", label="_" * index + "not measured"
         )
     axes.axhline(0, color=_TRUE, lw=0.6)
-    _finish(axes, "along the seam (mm)", "offset (mm)")
-    return _svg(figure)
+    label_axes(axes, "along the seam (mm)", "offset (mm)")
+    return as_svg(figure)
 
 
 def _draw_profile(axes: Axes, points: Array, faces: Array, center: Array, *, named: bool) -> None:
@@ -106,22 +110,22 @@ def _draw_profile(axes: Axes, points: Array, faces: Array, center: Array, *, nam
 
 def profiles(seam: SeamRecord) -> str:
     """Sample profiles with their faces and joint centres."""
-    figure = _figure(10, 2.5)
+    figure = new_figure(10, 2.5)
     row = figure.subplots(1, len(seam.samples), sharey=True, squeeze=False)[0]
     for index, (axes, sample) in enumerate(zip(row, seam.samples, strict=True)):
         center = 1000 * np.array(sample.center_m)
         _draw_profile(axes, _mm(sample.points_m), _mm(sample.faces_m), center, named=not index)
         axes.set_title(f"{sample.kind}, gap {1000 * sample.gap_m:.2f} mm", fontsize=10)
         axes.set(xlim=(-12, 12), ylim=(-7, 7), aspect="equal")
-        _finish(axes, "x (mm)", "" if index else "z (mm)")
-    return _svg(figure)
+        label_axes(axes, "x (mm)", "" if index else "z (mm)")
+    return as_svg(figure)
 
 
 def fits(samples: list[tuple[int, Profile, Joint | NoJoint]]) -> Figure:
     """Numbered profiles, each with its joint or the reason why it has none."""
     columns = min(len(samples), 3)
     lines = -(-len(samples) // columns)
-    figure = _figure(4.6 * columns, 2.9 * lines + 0.4)
+    figure = new_figure(4.6 * columns, 2.9 * lines + 0.4)
     for place, (index, profile, fit) in enumerate(samples):
         axes, center = figure.add_subplot(lines, columns, place + 1), np.full(2, np.nan)
         if isinstance(fit, Joint):
@@ -133,6 +137,6 @@ def fits(samples: list[tuple[int, Profile, Joint | NoJoint]]) -> Figure:
         _draw_profile(axes, 1000 * points, 1000 * faces, center, named=not place)
         axes.set_title(f"{index}: {title}", fontsize=9)
         axes.set_aspect("equal", "datalim")
-        _finish(axes, "x (mm)", "z (mm)")
+        label_axes(axes, "x (mm)", "z (mm)")
     figure.legend(loc="outside upper center", ncols=3, frameon=False)
     return figure

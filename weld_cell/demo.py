@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from weld_cell.bead_trials import size_errors
+from weld_cell.bead_work import welded_seam
 from weld_cell.devices import Devices
 from weld_cell.guard import Guard
 from weld_cell.job import Job
@@ -16,14 +18,18 @@ from weld_cell.sim_operator import SimOperator, calibrate
 from weld_core.calibration import CalibrationFile
 from weld_core.cell import Box, Cell, PlannerName
 from weld_core.errors import BadInput, Refusal
+from weld_inspection.photos.model import BeadModel
+from weld_inspection.verdicts import worst
 from weld_perception.segmenter import Segmenter
 from weld_planning.backends import make_motions, with_planner
+from weld_sim.beads import Defect
 from weld_sim.parts import PARTS
 from weld_sim.scoring import score
 from weld_sim.targets import LASER_DELAY_S, hidden_mounts
 from weld_sim.world import World
 
 _FAR_VIEW_DEG = (-8.2, 63.6, 163.6, 4.2, -124.7, 9.8)
+_DEFECTS_M = {"undercut": 0.0006, "excess": 0.0045, "skip": 0.0}
 
 
 @dataclass(frozen=True)
@@ -39,6 +45,8 @@ class Scenario:
         planner: The planning back end.
         welding: False for a dry run.
         calibrating: Whether the tool is off its drawing, so that it must be calibrated first.
+        defect: A kind in `_DEFECTS_M`, which the middle of the bead gets.
+        bead_model: A file from ``weld train beads``, to judge the bead's photo.
     """
 
     part: str = "straight_butt"
@@ -49,6 +57,13 @@ class Scenario:
     planner: PlannerName = "embedded"
     welding: bool = True
     calibrating: bool = False
+    defect: str | None = None
+    bead_model: Path | None = None
+
+    @property
+    def defects(self) -> list[Defect]:
+        """For the simulator."""
+        return [Defect(self.defect, _DEFECTS_M[self.defect])] if self.defect else []
 
     def __post_init__(self) -> None:
         if self.part not in PARTS:
@@ -81,7 +96,12 @@ def _calibrated_by_operator(
     true = replace(drawn, robot=hidden_mounts(rng, drawn.robot))
     practice, world = (
         World(
-            true, part, scenario.seed, ideal_arm=scenario.arm == "ideal", laser_delay=LASER_DELAY_S
+            true,
+            part,
+            scenario.seed,
+            ideal_arm=scenario.arm == "ideal",
+            laser_delay=LASER_DELAY_S,
+            defects=scenario.defects,
         )
         for _ in range(2)
     )
@@ -96,6 +116,19 @@ def _calibrated_by_operator(
     )
 
 
+def _bead_error_mm(world: World, record: Record) -> float | None:
+    """The worst error of any length that the laser gave for a bead."""
+    errors = [
+        float(each.max())
+        for entry in record.seams
+        if entry.inspection
+        for bead in world.beads(world.clock.now())
+        for name, each in size_errors(entry.inspection.laser, bead, welded_seam(entry)).items()
+        if name.endswith("_mm") and len(each)
+    ]
+    return round(max(errors), 4) if errors else None
+
+
 def _truth(scenario: Scenario, world: World, cell: Cell, record: Record) -> Truth:
     scans = [(np.array(seam.camera_m), *window) for seam in record.seams for window in seam.scans_s]
     result = score(world, cell.robot, scans)
@@ -105,6 +138,7 @@ def _truth(scenario: Scenario, world: World, cell: Cell, record: Record) -> Trut
         + ", calibrated" * scenario.calibrating,
         seam_m=[] if world.part is None else rows(world.part.seam),
         tip_m=rows(result.tips[::3]),
+        bead_error_mm=_bead_error_mm(world, record),
         **result.figures,
     )
 
@@ -115,17 +149,29 @@ def simulate(
     """Run one job, and leave its record, with the score, in an existing folder."""
     cell = with_planner(calibrated(Cell.load()), scenario.planner)
     cell = commissioned(cell, welding=scenario.welding)
+    inspector = BeadModel(scenario.bead_model) if scenario.bead_model else None
+    cell = replace(
+        cell, settings=cell.settings.model_copy(update={"bead_model": scenario.bead_model})
+    )
     if scenario.fault == "out_of_reach":
         cell = _looking_out_of_reach(cell)
     part = None if scenario.fault == "no_seam" else scenario.part
-    world = World(cell, part, scenario.seed, ideal_arm=scenario.arm == "ideal")
+    world = World(
+        cell, part, scenario.seed, ideal_arm=scenario.arm == "ideal", defects=scenario.defects
+    )
     if scenario.calibrating:
         world, cell = _calibrated_by_operator(scenario, cell, part, listener)
     camera = SimCamera(world, segmenter, blind=scenario.fault == "no_depth")
     tracker = SimTracker(world, cell, scenario.correcting)
     guard = Guard(cell, world.controller, world.clock)
     devices = Devices(
-        world.clock, camera, tracker, world.controller.joint_log, guard, TrustingOperator()
+        world.clock,
+        camera,
+        tracker,
+        world.controller.joint_log,
+        guard,
+        TrustingOperator(),
+        inspector,
     )
     record = Record(model_sha256=segmenter.sha256, cell=cell.settings)
     Job(cell, make_motions(cell), devices, Journal(record, folder, world.clock, listener)).run()
@@ -136,7 +182,9 @@ def simulate(
 
 def summary(scenario: Scenario, record: Record) -> dict[str, Any]:
     """A run's scenario, outcome and score, as ``weld demo`` prints them."""
-    figures = {"camera_offset_mm", "weld_error_mm", "coverage"}
+    figures = {"camera_offset_mm", "weld_error_mm", "coverage", "bead_error_mm"}
     scored = record.truth.model_dump(include=figures) if record.truth else {}
     about = {"part": scenario.part, "seed": scenario.seed, "arm": scenario.arm}
-    return {**about, "status": record.status, "reason": record.reason or None, **scored}
+    verdicts = [seam.inspection.verdict for seam in record.seams if seam.inspection]
+    outcome = {"status": record.status, "reason": record.reason or None}
+    return about | outcome | {"verdict": worst(verdicts) if verdicts else None} | scored

@@ -1,5 +1,6 @@
 """What the job needs from the world. Adapters implement these and decide nothing."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -7,10 +8,12 @@ from weld_cell.approval import Offer
 from weld_core.camera import Frame
 from weld_core.clock import Clock
 from weld_core.edits import Edits
+from weld_core.geometry import Array
 from weld_core.mask import SeamMask
 from weld_core.profile import Profile
 from weld_core.seam import Seam
 from weld_core.trajectory import JointSource, Trajectory, Window
+from weld_inspection.verdicts import PhotoVerdict
 from weld_tracking.correction import Correction
 
 
@@ -45,9 +48,13 @@ class Operator(Protocol):
         """Show the numbered seams. Return edits or, to agree, the fingerprint that was seen."""
 
 
+Inspector = Callable[[Array], PhotoVerdict]
+"""Judges an RGB photo of a bead. Raises `Refusal` if no verdict comes."""
+
+
 @dataclass(frozen=True)
 class Devices:
-    """One adapter for each protocol."""
+    """One adapter for each protocol. A cell with no bead model has no inspector."""
 
     clock: Clock
     camera: Camera
@@ -55,3 +62,4 @@ class Devices:
     joint_log: JointSource
     guard: Mover
     operator: Operator
+    inspector: Inspector | None = None

@@ -7,6 +7,7 @@ from functools import cached_property
 
 from weld_cell.approval import Offer, edited
 from weld_cell.arm import Arm
+from weld_cell.bead_work import Hold
 from weld_cell.devices import Devices
 from weld_cell.guard import GuardStop, Halt
 from weld_cell.journal import Journal
@@ -67,6 +68,8 @@ class Job:
                 if not entry.finished:
                     raise Refusal(f"seam {number} was not welded: {entry.reason}")
             record.status = "done"
+        except Hold as hold:
+            record.status, record.reason = "held", str(hold)
         except WeldError as refusal:
             record.status = "interrupted" if isinstance(refusal, GuardStop) else "refused"
             record.reason = str(refusal)
@@ -97,12 +100,7 @@ class Job:
             self._lookout.check_unmoved("since its seams were found")
             self._weld(plans)
         if plans or resuming:
-            self._finish()
-
-    def _finish(self) -> None:
-        if any(entry.status == "welded" for entry in self._record.seams):
-            self._lookout.check_unmoved("during or after the last weld")
-        self._arm.go_to(self.cell.home)
+            self._arm.go_to(self.cell.home)
 
     @contextmanager
     def _may_refuse(self, number: int) -> Iterator[None]:
@@ -121,7 +119,7 @@ class Job:
     def _rehearse(self, entry: SeamRecord, *, as_given: bool) -> Rehearsal:
         motion = self.motions[entry.procedure]
         speed = motion.cell.settings.procedure.speed
-        if entry.status == "struck" and entry.rescans_s:  # the camera's path misses the joint
+        if entry.status in ("struck", "welded") and entry.rescans_s:  # the camera's path is off
             return motion.rehearse(entry.corrected_seam, speed, as_given=True)
         plan = motion.rehearse(entry.camera_seam, speed, as_given=as_given)
         entry.set_camera_seam(plan.seam)  # now in the order of travel

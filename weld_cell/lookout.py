@@ -76,7 +76,7 @@ class Lookout:
         with reading(path := self.journal.folder / OBSTACLES, EOFError):
             self._avoid(np.load(path))
 
-    def check_unmoved(self, since: str) -> None:
+    def check_unmoved(self, since: str) -> View:
         """Compare the first view with the last look at it. A move ends the approval."""
         record, settings = self.journal.record, self.cell.settings
         try:
@@ -94,3 +94,4 @@ class Lookout:
             how = f"has moved by {moved_mm:.1f} mm" if moved_mm < np.inf else "is moved or hidden"
             raise Halt(f"the part {how} {since}, so the approval has lapsed")
         self._save(LAST_LOOK, view.frame.color)
+        return view

@@ -16,13 +16,15 @@ from weld_core.geometry import unit
 from weld_core.image_files import write_image
 from weld_core.mask import SeamMask
 from weld_core.seam import Centerline, Seam
-from weld_inspection.bead_scan import Inspection
+from weld_inspection.laser.grading import Grading
+from weld_inspection.verdicts import PhotoVerdict, Result, Verdict, worst
 from weld_tracking.correction import Correction
 from weld_tracking.fitting import straight_faces
 from weld_tracking.measuring import Measurement
 
 RECORD, PHOTO, MASK = "record.json", "photo.jpg", "mask.png"
 LAST_LOOK, OBSTACLES = "last_look.png", "obstacles.npy"
+OPEN_JOINT, BEAD_PHOTO = "joint_{}.npz", "bead_{}.png"
 
 Rows = list[list[float]]
 SeamStatus = Literal["found", "scanned", "struck", "welded", "rehearsed", "dropped", "refused"]
@@ -82,6 +84,28 @@ class SampleProfile(_Entry):
         )
 
 
+class Inspection(Result):
+    """A bead, by laser and, if the cell has a bead model, by photo."""
+
+    laser: Grading
+    photo: PhotoVerdict | None
+
+    @property
+    def _checks(self) -> dict[str, Grading | PhotoVerdict]:
+        return {"laser": self.laser} | ({"photo": self.photo} if self.photo else {})
+
+    @property
+    def verdict(self) -> Verdict:
+        """The worse of the two."""
+        return worst(check.verdict for check in self._checks.values())
+
+    @property
+    def reason(self) -> str:
+        """Why it is not ``ok``."""
+        checks = self._checks.items()
+        return "; ".join(f"by {name}: {check.reason}" for name, check in checks if check.reason)
+
+
 class SeamRecord(_Entry):
     """What became of one seam. Points are in ``base_link``."""
 
@@ -97,6 +121,7 @@ class SeamRecord(_Entry):
     approved: bool = False
     scans_s: list[tuple[float, float]] = []
     rescans_s: list[tuple[float, float]] = []
+    laser_kind: str = ""
     corrected_m: Rows = []
     normals: Rows = []
     measured: list[bool] = []
@@ -115,7 +140,7 @@ class SeamRecord(_Entry):
     @property
     def finished(self) -> bool:
         """Whether there is nothing left to do."""
-        return self.status in ("welded", "rehearsed", "dropped")
+        return self.inspection is not None or self.status in ("rehearsed", "dropped")
 
     @property
     def camera_seam(self) -> Seam:
@@ -136,7 +161,7 @@ class SeamRecord(_Entry):
         """Note what the laser found, with four sample profiles along it."""
         self.corrected_m, self.normals = rows(correction.seam.points), rows(correction.seam.normals)
         self.measured, self.offsets_m = correction.measured.tolist(), rows(correction.offsets)
-        self.tacks_m = rows(correction.tacks)
+        self.tacks_m, self.laser_kind = rows(correction.tacks), correction.seam.kind
         spread = np.linspace(0, len(correction.measurements), 9, dtype=int)[1::2]
         self.samples = [SampleProfile.of(correction.measurements[index]) for index in spread]
         self.status = "scanned"
@@ -151,6 +176,7 @@ class Truth(_Entry):
     camera_offset_mm: dict[str, float | None]
     weld_error_mm: dict[str, float | None]
     coverage: float
+    bead_error_mm: float | None = None
 
 
 class Record(_Entry):
@@ -161,7 +187,7 @@ class Record(_Entry):
     model_sha256: str
     cell: Settings
     replay_of: str | None = None
-    status: Literal["running", "done", "refused", "interrupted"] = "running"
+    status: Literal["running", "done", "held", "refused", "interrupted"] = "running"
     reason: str = ""
     approval: str | None = None
     events: list[tuple[float, str]] = []

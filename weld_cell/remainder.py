@@ -32,8 +32,8 @@ def _covered(found: Measurement) -> bool:
     return bool(np.sum(over > _COVER_M) > np.sum(over <= _COVER_M))
 
 
-def remainder(entry: SeamRecord, found: Sequence[Measurement]) -> tuple[Seam, list[Measurement]]:
-    """The recorded path from a little before the bead's end, and the profiles that show it open.
+def remainder(entry: SeamRecord, found: Sequence[Measurement]) -> Seam:
+    """The recorded path from a little before the bead's end.
 
     Raises:
         Refusal: The joint is not open anywhere, or not where it was.
@@ -55,6 +55,4 @@ def remainder(entry: SeamRecord, found: Sequence[Measurement]) -> tuple[Seam, li
         if s[first] < start < s[stop - 1] + _OPEN_SPAN_M:
             start = s[first]
     start = min(start, np.inf if entry.reached_m is None else entry.reached_m)
-    return seam.between(max(start - OVERLAP_M, 0), seam.length), [
-        found[index] for index in on.tolist()
-    ]
+    return seam.between(max(start - OVERLAP_M, 0), seam.length)

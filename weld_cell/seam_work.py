@@ -1,16 +1,16 @@
 """The work on one approved seam: scan, weld, inspect."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from itertools import chain, compress, pairwise
+from itertools import chain, pairwise
 
 import numpy as np
 from scipy.spatial import cKDTree
 
 from weld_cell.approval import within_trims
 from weld_cell.arm import Arm
+from weld_cell.bead_work import BeadWork
 from weld_cell.detour import agree_detour
-from weld_cell.guard import Halt
 from weld_cell.journal import Journal
 from weld_cell.lookout import Lookout
 from weld_cell.procedures import check_joint, check_single_pass
@@ -21,7 +21,6 @@ from weld_core.errors import Refusal
 from weld_core.profile import Profile
 from weld_core.seam import Seam
 from weld_core.trajectory import Window
-from weld_inspection.bead_scan import inspect_bead
 from weld_planning.course import split_at_corners
 from weld_planning.motion import Rehearsal
 from weld_planning.passes import Pass
@@ -30,8 +29,6 @@ from weld_tracking.measuring import Measurement, Sighting, measure
 from weld_tracking.rescan import MAX_RESCANS, better_path
 
 DRY_RUN_LIFT_M = 0.01
-_WELDED_M = 0.0015
-_TAPER_M = 0.002  # at each end of a bead
 _END_SLACK_M = 0.005
 _SOME_RETURNS = 50
 
@@ -60,11 +57,18 @@ class SeamWork:
         """The seam in the record."""
         return self.journal.record.seams[self.number - 1]
 
+    @property
+    def _bead(self) -> BeadWork:
+        return BeadWork(self.number, self.arm, self.lookout, self.journal)
+
     def run(self) -> None:
         """Do what is left to do. Raises `Refusal` with the cause if that cannot be."""
+        if self.entry.status == "welded":
+            self._inspect()
+            return
         work, windows, entry = self, self._scan(), self.entry
         if entry.status == "struck":
-            seam, seen = self._find_remainder(windows)
+            seam = self._find_remainder(windows)
         else:
             entry.scans_s, entry.rescans_s = [*chain(*windows)], []
             for _ in range(MAX_RESCANS):
@@ -75,10 +79,11 @@ class SeamWork:
                 entry.rescans_s += chain(*windows)
             if entry.status == "dropped":
                 return
-            seam, seen = work._correct(windows)
-        work._finish(seam, seen, windows)
+            seam = work._correct(windows)
+            self._bead.keep_open_joint(windows)
+        work._finish(seam)
 
-    def _finish(self, seam: Seam, seen: list[Measurement], windows: list[list[Window]]) -> None:
+    def _finish(self, seam: Seam) -> None:
         if not self.arm.motion.cell.settings.welding:
             for each in self._weld(
                 replace(seam, points=seam.points + DRY_RUN_LIFT_M * seam.normals)
@@ -91,7 +96,7 @@ class SeamWork:
         self.lookout.check_unmoved(f"before seam {self.number} was welded")
         for each in passes:
             self._strike(each, last=each is passes[-1])
-        self._inspect(seam, seen, windows)
+        self._inspect()
 
     def _scan(self) -> list[list[Window]]:
         windows = [[self.arm.run(scan) for scan in leg] for leg in self.plan.scans]
@@ -121,7 +126,7 @@ class SeamWork:
             return agree_detour(self.number, plan, self.arm, self.journal)
         return plan
 
-    def _correct(self, windows: list[list[Window]]) -> tuple[Seam, list[Measurement]]:
+    def _correct(self, windows: list[list[Window]]) -> Seam:
         entry, cell, legs = self.entry, self.arm.motion.cell, split_at_corners(self.plan.seam)
         correction = self.arm.devices.tracker.correct(legs, windows, entry.procedure)
         entry.set_correction(correction)
@@ -130,7 +135,7 @@ class SeamWork:
         check_joint(cell, kind)
         check_single_pass(cell, kind, correction.measurements)
         self._note_shortfall(correction.seam)
-        return within_trims(entry, correction.seam), correction.measurements
+        return within_trims(entry, correction.seam)
 
     def _note_shortfall(self, corrected: Seam) -> None:
         """The camera's ends may overshoot the joint, so this is for the operator to judge."""
@@ -144,12 +149,11 @@ class SeamWork:
             )
             self.journal.note(self.entry.reason)
 
-    def _find_remainder(self, windows: list[list[Window]]) -> tuple[Seam, list[Measurement]]:
+    def _find_remainder(self, windows: list[list[Window]]) -> Seam:
         found = [each for each in self._sightings(chain(*windows)) if isinstance(each, Measurement)]
-        seam, seen = remainder(self.entry, found)
-        seam = within_trims(self.entry, seam)
+        seam = within_trims(self.entry, remainder(self.entry, found))
         self.journal.note(f"scanned seam {self.number} again: {1000 * seam.length:.0f} mm to go")
-        return seam, seen
+        return seam
 
     def _weld(self, seam: Seam) -> list[Pass]:
         motion = self.arm.motion
@@ -167,25 +171,5 @@ class SeamWork:
             self.journal.note(f"welded seam {self.number}")
         self.arm.send(planned.retreat)
 
-    def _inspect(self, seam: Seam, seen: list[Measurement], before: list[list[Window]]) -> None:
-        passes = [*zip(chain(*before), chain(*self._scan()), strict=True)]
-        centers = np.array([each.center for each in seen])
-        along, feet = nearest(seam.points, centers)
-        welded = np.linalg.norm(centers - feet, axis=1) < _WELDED_M
-        welded &= np.minimum(along, seam.length - along) > _TAPER_M
-        profiles = [each.profile for each in compress(seen, welded)][::4]
-        self.entry.inspection = result = inspect_bead(self._twins(profiles, passes))
-        self.journal.note(f"inspected seam {self.number}: {result.verdict}")
-        if result.verdict == "nok":
-            raise Halt(f"seam {self.number} shows a bead along only {result.present:.0%}")
-
-    def _twins(
-        self, profiles: list[Profile], passes: list[tuple[Window, Window]]
-    ) -> Iterator[tuple[Profile, Profile]]:
-        """Profiles from the first of two like passes, each with its twin from the second."""
-        for first, second in passes:
-            twins = self.arm.devices.tracker.profiles(second)
-            elapsed = np.array([twin.stamp - second[0] for twin in twins])
-            for old in profiles:
-                if first[0] <= old.stamp <= first[1]:
-                    yield old, twins[np.abs(elapsed - (old.stamp - first[0])).argmin()]
+    def _inspect(self) -> None:
+        self._bead.inspect(replace(self, plan=self._bead.aimed(self.plan))._scan())

@@ -149,6 +149,7 @@ class _Entries(Section):
     gocator: GocatorLink | None
     arc: ArcWiring | None
     welding: bool
+    bead_model: Path | None
     table: Box
     fixtures: tuple[Box, ...]
     views_deg: Annotated[tuple[tuple[float, ...], ...], Field(min_length=1)]
@@ -204,6 +205,9 @@ class Cell:
     def load(cls, path: Path = DEFAULT_CELL) -> "Cell":
         """Read and check a cell file."""
         file = read_yaml(path, CellFile)
+        if file.bead_model:
+            model = (path.parent / file.bead_model.expanduser()).resolve()
+            file = file.model_copy(update={"bead_model": model})
         calibration = file.calibration
         if isinstance(calibration, Path):
             calibration = CalibrationFile.load(path.parent / calibration).usable

@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict
 
 Phase = Literal[
-    "idle", "surveying", "awaiting_approval", "approved", "done", "refused", "interrupted"
+    "idle", "surveying", "awaiting_approval", "approved", "done", "held", "refused", "interrupted"
 ]
 
 

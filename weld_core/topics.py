@@ -53,6 +53,8 @@ SAMPLED = Topic("/weld/profile", _CLOUD, 500)
 OFFSET = Topic("/weld/offset", "geometry_msgs/PointStamped", 10)
 CORRECTED = Topic("/weld/corrected", _CLOUD, latched=True)
 UNCORRECTED = Topic("/weld/uncorrected", _REPORT)
+BEAD_PHOTO = Topic("/weld/bead_photo", _IMAGE, 10)
+BEAD_VERDICT = Topic("/weld/bead_verdict", _REPORT, 10)
 SIM_SCENE = Topic("/sim/scene", SEAMS.kind, latched=True)
 
 START, STOP, PAUSE, RESUME = "/weld/start", "/weld/stop", "/weld/pause", "/weld/resume"

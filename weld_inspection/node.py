@@ -16,7 +16,9 @@ _NO_MODEL = f"the cell file's bead_model is null: {HOW_TO_TRAIN}"
 
 
 def _reply(photo: Any, verdict: PhotoVerdict) -> Any:
-    health = Health(_LEVELS[verdict.verdict], verdict.verdict, verdict.model_dump(exclude_none=True))
+    health = Health(
+        _LEVELS[verdict.verdict], verdict.verdict, verdict.model_dump(exclude_none=True)
+    )
     reply = report(0, {"bead": health})
     reply.header = photo.header
     return reply

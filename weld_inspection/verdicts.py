@@ -21,8 +21,8 @@ class PhotoVerdict(Result):
     """What a bead model says of a photo. The probability is None if it could not be asked."""
 
     verdict: Verdict
-    nok_probability: float | None
-    reason: str
+    nok_probability: float | None = None
+    reason: str = ""
 
 
 def worst(verdicts: Iterable[Verdict]) -> Verdict:

@@ -8,10 +8,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.spatial import cKDTree
 
 from weld_core.curves import arclength, interpolate, nearest, resample, tangents
 from weld_core.geometry import Array, dot, reject, unit
 from weld_core.profile import FILLET_JOINTS
+from weld_core.seam import Seam
 from weld_sim.parts import Part
 from weld_sim.scene import Scene, Surface
 
@@ -98,12 +100,12 @@ class _Sections:
     wire: Array
 
     @classmethod
-    def under(cls, part: Part, tips: Array) -> "_Sections":
-        seam, s, tips = resample(part.seam, _STEP), arclength(part.seam), resample(tips, _STEP)
+    def under(cls, part: Part, true: Seam, tips: Array) -> "_Sections":
+        seam, s, tips = resample(true.points, _STEP), arclength(true.points), resample(tips, _STEP)
         along, feet = nearest(seam, tips)
         ahead = interpolate(along, arclength(seam), tangents(seam))
         ahead = unit(ahead) * np.copysign(1, dot(ahead, tangents(tips)).sum())
-        up = unit(reject(interpolate(along, s, part.normals), ahead))
+        up = unit(reject(interpolate(along, s, true.normals), ahead))
         plates = Scene(tuple((Surface.FIRST_PLATE, plate) for plate in part.plates))
         right = np.cross(ahead, up)
         return cls(plates, feet, right, up, along, dot(tips - feet, right))
@@ -172,14 +174,15 @@ def _triangles(rings: Array, laid: Array) -> Array:
 
 def lay_bead(part: Part, tips: Array, deposit: Deposit, defects: Sequence[Defect] = ()) -> Bead:
     """The bead along the wire tip's true path (n, 3)."""
-    sections = _Sections.under(part, tips)
+    seam = min(part.seams, key=lambda each: cKDTree(each.points).query(tips)[0].mean())
+    sections = _Sections.under(part, seam, tips)
     heights, travelled = sections.typical(), _STEP * np.arange(len(sections.up))
     from_end = np.minimum(travelled, travelled[::-1])
     half, height = _sound(part.joint, heights, deposit)
     sizes = {kind: np.full(len(travelled), np.nan) for kind in DEFECTS}
     steady = from_end > _TAPER + 0.0025
     for defect in defects:
-        beyond = np.abs(sections.along - defect.middle * arclength(part.seam)[-1])
+        beyond = np.abs(sections.along - defect.middle * seam.length)
         sizes[defect.kind][beyond < defect.length / 2] = defect.size
         steady &= np.abs(beyond - defect.length / 2) > 0.0025
 

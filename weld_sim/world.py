@@ -1,5 +1,7 @@
 """One seeded cell with a part in it. Its public face is the sensors and the controller."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from weld_core.camera import Frame
@@ -10,15 +12,15 @@ from weld_core.geometry import Array
 from weld_core.profile import Profile
 from weld_sim import d455
 from weld_sim.arm import Arm, real_arm
+from weld_sim.beads import Bead, Defect, Deposit, lay_bead
 from weld_sim.clock import SimClock
 from weld_sim.controller import SimController
 from weld_sim.gocator import LEAST_LATENCY_S, SPACING_M, Gocator
 from weld_sim.look import make_look
 from weld_sim.parts import PARTS, make_part
 from weld_sim.ranges import CELL, Ranges
-from weld_sim.scene import Scene, bead, make_scene
-
-_BEAD_RADIUS = 0.0035
+from weld_sim.scene import Scene, make_scene
+from weld_sim.welded import welded
 
 
 class World:
@@ -32,6 +34,7 @@ class World:
         laser_delay: The least time that a profile takes to arrive.
         clock: By default, simulated time.
         ranges: Those from which the part is drawn.
+        defects: Those that each seam's bead will have.
     """
 
     def __init__(
@@ -44,10 +47,11 @@ class World:
         laser_delay: float = LEAST_LATENCY_S,
         clock: Clock | None = None,
         ranges: Ranges = CELL,
+        defects: Sequence[Defect] = (),
     ) -> None:
         # Separate streams keep a seed's part and picture the same whichever arm is used.
-        streams = np.random.default_rng([seed, [*PARTS, part].index(part)]).spawn(5)
-        layout, arm, controller, self._camera_rng, self._laser_rng = streams
+        streams = np.random.default_rng([seed, [*PARTS, part].index(part)]).spawn(6)
+        layout, arm, controller, self._camera_rng, self._laser_rng, metal = streams
         base_from_camera = cell.robot.base_from("camera", cell.home)
         eye, gaze = base_from_camera[:3, 3], base_from_camera[:3, 2]
         self._spot = eye + gaze * (cell.settings.table.max_m[2] - eye[2]) / gaze[2]
@@ -56,6 +60,9 @@ class World:
         self.lay(make_scene(layout, self.part, cell.settings.table.corners, self._spot))
         self._look = make_look(layout, self.part, self._spot, eye)
         self._laser = Gocator.draw(layout, cell.settings.laser)
+        self._deposit = Deposit.draw(metal, cell.settings.procedure.throat_mm / 1000)
+        self._defects = defects
+        self._beads: dict[tuple[float, float], Bead | None] = {}
         self.profile_period = 1000 * SPACING_M / cell.settings.laser.scan_speed_mm_s
         self.clock = clock or SimClock()
         self._laser_delay = laser_delay
@@ -72,21 +79,31 @@ class World:
         now = self.clock.now()
         base_from_camera = self.controller.true_pose("camera", np.array([now]))[0]
         self.clock.sleep(1 / 30)
-        return self.expose(now, base_from_camera)
+        return self.expose(now, base_from_camera, self.beads(now))
 
-    def expose(self, stamp: float, base_from_camera: Array) -> Frame:
+    def expose(self, stamp: float, base_from_camera: Array, beads: Sequence[Bead] = ()) -> Frame:
         """What the camera sees from its true pose."""
         detail = self._spot[None] if self.part is None else self.part.seam
         return d455.expose(
-            self._camera_rng, stamp, self.scene, self._look, base_from_camera, detail
+            self._camera_rng, stamp, self._with(beads), self._look, base_from_camera, detail
         )
 
-    def _with_beads(self, time: float) -> Scene:
-        ended = sum(out < time for _, out in self.controller.arcs)
-        if ended not in self._welded:
-            paths = (self.tip_path(*arc) for arc in self.arcs() if arc[1] < time)
-            self._welded[ended] = self.scene.with_solids(*(bead(p, _BEAD_RADIUS) for p in paths))
-        return self._welded[ended]
+    def beads(self, time: float) -> list[Bead]:
+        """Ground truth: those of the arcs that had gone out by a time."""
+        ended = [(lit, out) for lit, out in self.controller.arcs if out < time]
+        return [bead for bead in map(self._bead_of, ended) if bead]
+
+    def _bead_of(self, arc: tuple[float, float]) -> Bead | None:
+        if arc not in self._beads and self.part and arc in self.arcs():
+            self._beads[arc] = lay_bead(
+                self.part, self.tip_path(*arc), self._deposit, self._defects
+            )
+        return self._beads.setdefault(arc, None)
+
+    def _with(self, beads: Sequence[Bead]) -> Scene:
+        if len(beads) not in self._welded:
+            self._welded[len(beads)] = welded(self.scene, beads)
+        return self._welded[len(beads)]
 
     def laser_times(self, start: float, stop: float) -> tuple[Array, Array]:
         """The sensor's stamps of the profiles exposed between two times, and when each arrived."""
@@ -96,7 +113,7 @@ class World:
 
     def profiles(self, start: float, stop: float) -> tuple[list[Profile], Array]:
         """The profiles exposed between two times, on the sensor's clock, and when each arrived."""
-        scene, rng = self._with_beads(start), self._laser_rng
+        scene, rng = self._with(self.beads(start)), self._laser_rng
         times = np.arange(start, stop, self.profile_period)
         poses, (stamps, arrivals) = (
             self.controller.true_pose("laser", times),

@@ -41,11 +41,16 @@ def measure(profiles: Sequence[Profile], joint_log: JointSource, cell: Cell) -> 
         joint_log: Gives the joint states around those times.
         cell: Its calibration gives the laser's mount, and how late the stamps are.
     """
+    return list(measure_at(profiles, laser_poses(profiles, joint_log, cell)))
+
+
+def laser_poses(profiles: Sequence[Profile], joint_log: JointSource, cell: Cell) -> Array:
+    """Each profile's ``base_from_laser``, NaN where that is unknown. See `measure`."""
     if cell.settings.calibration is None:
         raise Refusal("the cell file has no calibration, so the laser's pose is unknown")
     robot, delay = cell.robot, cell.settings.calibration.laser_delay_ms / 1000
     times = np.array([profile.stamp - delay for profile in profiles])
-    return list(measure_at(profiles, robot.base_from("laser", positions_at(joint_log, times))))
+    return robot.base_from("laser", positions_at(joint_log, times))
 
 
 def measure_at(profiles: Sequence[Profile], poses: Array) -> Iterator[Sighting]:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from weld_cell.cli.output import Output
-from weld_cell.cli.syntax import jobs, laser, operating, photos
+from weld_cell.cli.syntax import beads, jobs, laser, operating, photos
 from weld_cell.cli.syntax.common import Commands
 from weld_core.errors import BadInput, Refusal
 
@@ -15,11 +15,11 @@ from weld_core.errors import BadInput, Refusal
 def _parser() -> ArgumentParser:
     parser = ArgumentParser(
         prog="weld",
-        description="Find weld seams, plan their motion, and correct it with a laser.",
+        description="Find weld seams, plan their motion, correct it with a laser, and inspect the bead.",
         epilog="Exit status: 0 done, 1 refused with a reason, 2 bad input.",
     )
     commands = Commands(parser)
-    for subject in (jobs, operating, photos, laser):
+    for subject in (jobs, operating, photos, laser, beads):
         subject.declare(commands)
     return parser
 

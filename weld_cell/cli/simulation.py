@@ -26,6 +26,8 @@ def demo(args: Namespace, output: Output) -> None:
         args.planner,
         not args.dry_run,
         args.calibrate,
+        args.defect,
+        args.bead_model,
     )
     segmenter = Segmenter(args.model)
     folder = job_folder(args.out, f"{args.part}-{args.seed}")

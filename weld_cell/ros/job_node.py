@@ -13,7 +13,7 @@ from weld_cell.job import Job
 from weld_cell.journal import Journal
 from weld_cell.record import Record, job_folder, last_job
 from weld_cell.report import write_report
-from weld_cell.ros.adapters import RosGuard, RosTracker
+from weld_cell.ros.adapters import RosGuard, RosInspector, RosTracker
 from weld_core import messages, topics
 from weld_core.edits import Edits
 from weld_core.errors import Refusal, WeldError
@@ -36,6 +36,7 @@ class JobNode:
         self._planning = Planning(node, self._cell)
         self._tracker = RosTracker(node, self._cell, self._planning.joints.joint_log)
         self._guard = RosGuard(node, self._cell, self._planning.show_waypoints)
+        self._inspector = RosInspector(node) if self._cell.settings.bead_model else None
         self._state = JobState(cell=self._cell.fingerprint)
         self._waiting: SimpleQueue[Record] = SimpleQueue()
         self._heard: dict[str, str] = {}
@@ -116,6 +117,8 @@ class JobNode:
         """Refuse before anything moves unless the other nodes are at work."""
         self._guard.check()
         self._tracker.check()
+        if self._inspector:
+            self._inspector.check()
         self._planning.look(self._node.now())
         model = topics.MODEL.name
         sha256 = wait_for(lambda: self._heard.get(model), 1, f"nothing came on {model}")
@@ -125,7 +128,13 @@ class JobNode:
         folder, planning = Path(self._state.job), self._planning
         planning.show({n: e.camera_seam for n, e in enumerate(record.seams, 1) if e.approved})
         devices = Devices(
-            self._node, planning, self._tracker, planning.joints.joint_log, self._guard, self
+            self._node,
+            planning,
+            self._tracker,
+            planning.joints.joint_log,
+            self._guard,
+            self,
+            self._inspector,
         )
         journal = Journal(record, folder, self._node, lambda event: self._update(event=event))
         try:

@@ -34,6 +34,9 @@ arc: null
 # Until this is true, every job is a dry run: 10 mm above the seam, with the arc off.
 welding: false
 
+# A file from `weld train beads`, relative to this one. Without it, only the laser judges beads.
+bead_model: null
+
 table:
   min_m: [0.35, -0.6, -0.05]
   max_m: [1.15, 0.6, 0.0]

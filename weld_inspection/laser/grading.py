@@ -154,7 +154,9 @@ def grade(bead: Measured, requirement: Requirement, corners: Sequence[float] = (
     seen = missing | (bead.seen & np.isfinite(sizes["width"]))
     limits = [*rules(sizes, requirement.thickness_mm, requirement.throat_mm)]
     levels = np.max([(len(LEVELS) - 1) * missing, *(rule.levels for rule in limits)], axis=0)
-    findings = [each for rule in limits for each in _findings(rule, LEVELS.index(requirement.level))]
+    findings = [
+        each for rule in limits for each in _findings(rule, LEVELS.index(requirement.level))
+    ]
     findings += [
         Finding(imperfection="missing bead", from_mm=start, to_mm=stop, text="no bead on the joint")
         for start, stop in runs(missing).tolist()
@@ -182,5 +184,7 @@ def grade(bead: Measured, requirement: Requirement, corners: Sequence[float] = (
         seen=round(share_seen, 3),
         findings=findings,
         sizes={with_unit(name): _numbers(values) for name, values in sizes.items()},
-        sections=[_section(bead, station) for station in sorted([*dict.fromkeys(worth_seeing)][:4])],
+        sections=[
+            _section(bead, station) for station in sorted([*dict.fromkeys(worth_seeing)][:4])
+        ],
     )

@@ -46,7 +46,9 @@ class Plates:
 def _halves(surface: Surface) -> tuple[Array, Array]:
     """Distances from the centre, and the heights (2, stations, distances) there on each side."""
     middle, heights = surface.heights.shape[1] // 2, surface.heights
-    return surface.resolution.across[middle:], np.stack([heights[:, middle::-1], heights[:, middle:]])
+    return surface.resolution.across[middle:], np.stack(
+        [heights[:, middle::-1], heights[:, middle:]]
+    )
 
 
 def _steadied(values: Array, stations: int = _SMOOTHING) -> Array:
@@ -75,7 +77,11 @@ def _facelike(surface: Surface, kind: str) -> tuple[Array, Array]:
 
 def _fit(surface: Surface, kind: str) -> tuple[Array, Array]:
     """Heights and slopes of lines that grow inward from the outermost stretch of each face."""
-    resolution, (x, z), (slopes, like) = surface.resolution, _halves(surface), _facelike(surface, kind)
+    resolution, (x, z), (slopes, like) = (
+        surface.resolution,
+        _halves(surface),
+        _facelike(surface, kind),
+    )
     from_outside = np.cumsum(like[..., ::-1], axis=-1)[..., ::-1]
     on = like & (from_outside <= resolution.samples(40 * resolution.roughness))
     slope = _steadied(medians(slopes, on))

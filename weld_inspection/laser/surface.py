@@ -83,7 +83,11 @@ def _consensus(slices: Array) -> Array:
         ordered := np.sort(sliding_window_view(slices, _SLICES, axis=0)[::2]), -1, 0
     )
     best, spread = np.full_like(low, np.nan), np.full_like(low, _AGREEMENT_M)
-    for lowest, between, highest in ((low, second, middle), (second, middle, fourth), (middle, fourth, high)):
+    for lowest, between, highest in (
+        (low, second, middle),
+        (second, middle, fourth),
+        (middle, fourth, high),
+    ):
         tighter = highest - lowest < spread
         best, spread = np.where(tighter, between, best), np.fmin(highest - lowest, spread)
     return medians(ordered, np.abs(ordered - best[..., None]) < _AGREEMENT_M / 2)

@@ -39,7 +39,9 @@ def _largest_difference(ours: Sequence[Array], plain: Sequence[Array]) -> str:
 
 
 def _shared_pixels(ours: Sequence[Array], plain: Sequence[Array]) -> str:
-    return f"on {np.mean([np.mean(a == b) for a, b in zip(ours, plain, strict=True)]):.1%} of pixels"
+    return (
+        f"on {np.mean([np.mean(a == b) for a, b in zip(ours, plain, strict=True)]):.1%} of pixels"
+    )
 
 
 def _timed(stage: Stage, grey: Array) -> tuple[Array, float]:

@@ -26,7 +26,9 @@ def _read_groups(path: Path) -> dict[str, str]:
     """The group of each photo that has one. Anything above the header is a title."""
     with reading(path, csv.Error):
         text = path.read_text("utf-8-sig")
-        table = csv.reader(StringIO(text), delimiter=max(",;\t", key=text.count), skipinitialspace=True)
+        table = csv.reader(
+            StringIO(text), delimiter=max(",;\t", key=text.count), skipinitialspace=True
+        )
         rows = [[" ".join(cell.split()).casefold() for cell in row] for row in table]
     header = next((row for row in rows if {"path", "group"} <= {*row}), None)
     if header is None:

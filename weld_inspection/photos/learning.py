@@ -55,7 +55,9 @@ class Lesson:
 
     def __getitem__(self, rows: Array) -> "Lesson":
         own = np.isin(self.blank_groups, groups := self.groups[rows])
-        return Lesson(self.beads[rows], self.bad[rows], groups, self.blanks[own], self.blank_groups[own])
+        return Lesson(
+            self.beads[rows], self.bad[rows], groups, self.blanks[own], self.blank_groups[own]
+        )
 
 
 def _logistic(features: Array, labels: Array, weights: Array) -> Array:

@@ -3,9 +3,10 @@
 from dataclasses import asdict, fields
 from io import BytesIO
 from pathlib import Path
-from zipfile import ZipFile
+from zipfile import BadZipFile, is_zipfile
 
 import numpy as np
+from numpy.lib.npyio import NpzFile
 
 from weld_core.errors import BadInput
 from weld_core.files import reading, write_atomically
@@ -32,11 +33,12 @@ class BeadModel:
     """A model from ``weld train beads``, on ``threads`` cores or on all."""
 
     def __init__(self, path: Path, threads: int = 0) -> None:
+        wrong = f"{path} is not a whole model from `weld train beads`"
         with reading(path), path.open("rb") as file:
-            with reading(f"{path} is not a model from `weld train beads`", Exception):
-                ZipFile(file).getinfo("bead_model_format.npy")
-                file.seek(0)
-                parts = dict(np.load(file))
+            if not is_zipfile(file) or "bead_model_format" not in (saved := NpzFile(file)):
+                raise BadInput(wrong)
+            with reading(wrong, BadZipFile):
+                parts = dict(saved)
         if (found := parts["bead_model_format"]) != FORMAT:
             raise BadInput(f"{path} has model format {found}, and this release reads {FORMAT}")
         self._extract = Extractor(parts["network"].tobytes(), threads)

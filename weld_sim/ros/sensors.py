@@ -46,7 +46,7 @@ def stream_frames(node: Node, world: World, make_world: Callable[[], World], rat
             publish(replace(frame, stamp=now))
         elif np.array_equal(pose, before):
             try:
-                pipe.send((now, pose))
+                pipe.send((now, pose, world.beads(now)))
                 frame, rendered_from = pipe.recv(), pose
             except (EOFError, ConnectionError):
                 return  # the renderer is ended before this thread is

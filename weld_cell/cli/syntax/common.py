@@ -54,6 +54,13 @@ def scale(text: str) -> float:
     return float(text)
 
 
+def positive(text: str) -> float:
+    """The type of an option that is a size."""
+    if not 0 < float(text) < math.inf:
+        raise ArgumentTypeError(f"{text} is not a size above zero")
+    return float(text)
+
+
 def model_option(add: AddOption) -> None:
     """Add ``--model``."""
     add("--model", type=Path, metavar="FILE", help="a seam model (default: the shipped one)")

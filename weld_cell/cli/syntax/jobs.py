@@ -24,6 +24,8 @@ def declare(commands: Commands) -> None:
     _simulation_options(add)
     add("--dry-run", action="store_true", help="as a cell does until it enables welding")
     add("--fault", choices=("no_seam", "no_depth", "out_of_reach"), help="see a job refuse")
+    add("--defect", choices=("undercut", "excess", "skip"), help="see a bad bead hold the job")
+    add("--bead-model", type=Path, metavar="FILE", help="judge the bead's photo too")
     add("--planner", choices=_PLANNERS, default="embedded", help="default: %(default)s")
     add("--out", type=Path, metavar="DIR", help="a new folder (default: one under weld_runs/)")
 
