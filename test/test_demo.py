@@ -43,8 +43,8 @@ def test_the_demo_welds_without_pytorch(demo):
 
 def test_the_report_has_its_pictures_inside(demo):
     page = Path(demo["report"]).read_text("utf-8")
-    assert page.count("<svg") == 4
-    assert [source[:11] for source in re.findall(r' src="([^"]*)', page)] == ["data:image/"]
+    assert page.count("<svg") == 5
+    assert [source[:11] for source in re.findall(r' src="([^"]*)', page)] == ["data:image/"] * 2
 
 
 def test_the_bag_holds_the_sensors_and_tracks_again(demo, weld):
@@ -66,7 +66,9 @@ def test_the_bag_holds_the_sensors_and_tracks_again(demo, weld):
 def test_every_part_is_welded_with_the_wire_clear_while_scanning(part, segmenter, tmp_path):
     run = simulate(Scenario(part, seed=2), segmenter, tmp_path)
     (seam,), truth = run.record.seams, run.record.truth
-    assert (run.record.status, seam.inspection.verdict) == ("done", "review")
+    verdict = "review" if part == "l_butt" else "ok"  # whose corner the laser cannot measure
+    assert (run.record.status, seam.inspection.verdict) == ("done", verdict)
+    assert truth.bead_error_mm < (0.2 if part == "lap" else 0.05)
     assert truth.weld_error_mm["rms"] < 0.5
     assert truth.coverage > 0.95
     assert Record.load(tmp_path) == run.record

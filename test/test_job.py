@@ -178,7 +178,7 @@ def test_an_interrupted_seam_resumes_with_an_overlap(tmp_path, number, share):
     assert "emergency stop" in write_report(tmp_path).read_text("utf-8")
     world.fault.kind = world.controller.fault = ""
     record = resume(tmp_path, number, world)
-    assert (record.status, record.seams[0].inspection.verdict) == ("done", "review")
+    assert (record.status, record.seams[0].inspection.verdict) == ("done", "ok")
     first, second = (world.tip_path(*arc) for arc in world.arcs())
     assert 0.003 < nearest(second, first[-1:])[0][0] < 0.02
     result = score(world, world.controller.arm.robot, [])

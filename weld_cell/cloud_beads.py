@@ -21,7 +21,7 @@ from weld_planning.tracing import trace
 
 _PIXEL_M, _MAX_SPACING_M = 0.0005, 0.001
 _BEAD_M, _WALL_M = (0.0005, 0.006), (0.009, 0.015)  # heights over the plate
-_WALL_SHARE = 0.02
+_WALL_SHARE = 0.004
 _JOINED_PX, _SMOOTHING_PX, _MARGIN_PX = 7, 12, 20
 _NEAR_M = 0.015
 _UP = np.array([0, 0, 1.0])

@@ -61,7 +61,7 @@ class World:
         self._look = make_look(layout, self.part, self._spot, eye)
         self._laser = Gocator.draw(layout, cell.settings.laser)
         self._deposit = Deposit.draw(metal, cell.settings.procedure.throat_mm / 1000)
-        self._defects = defects
+        self.defects = defects
         self._beads: dict[tuple[float, float], Bead | None] = {}
         self.profile_period = 1000 * SPACING_M / cell.settings.laser.scan_speed_mm_s
         self.clock = clock or SimClock()
@@ -95,9 +95,7 @@ class World:
 
     def _bead_of(self, arc: tuple[float, float]) -> Bead | None:
         if arc not in self._beads and self.part and arc in self.arcs():
-            self._beads[arc] = lay_bead(
-                self.part, self.tip_path(*arc), self._deposit, self._defects
-            )
+            self._beads[arc] = lay_bead(self.part, self.tip_path(*arc), self._deposit, self.defects)
         return self._beads.setdefault(arc, None)
 
     def _with(self, beads: Sequence[Bead]) -> Scene:

@@ -15,7 +15,7 @@ from weld_core.errors import BadInput, Refusal
 def _parser() -> ArgumentParser:
     parser = ArgumentParser(
         prog="weld",
-        description="Find weld seams, plan their motion, correct it with a laser, and inspect the bead.",
+        description="Find weld seams, plan and correct their motion, and inspect the beads.",
         epilog="Exit status: 0 done, 1 refused with a reason, 2 bad input.",
     )
     commands = Commands(parser)

@@ -29,7 +29,7 @@ def _inputs(photos: Iterable[Array]) -> dict[str, Array]:
 def experiments(
     photos: Iterable[Array], bad: Array, folds: list[tuple[Array, Array]], epochs: int
 ) -> Iterator[tuple[str, Array]]:
-    """Each experiment's name, and each photo's chance of being bad from the fold that held it out."""
+    """Each experiment's name, and its chance of ``nok`` for each photo when that was held out."""
     inputs = _inputs(photos)
     pairs = *product(ON_VECTORS.items(), VECTORS), *product(on_images(epochs).items(), _IMAGES)
     for (network, classify), kind in pairs:

@@ -1,4 +1,4 @@
-"""Pictures with no bead in them, made from a shop's own photos, to teach a model the difference.
+"""Pictures with no bead in them, mostly from a shop's own photos, to teach a model the difference.
 
 Bare plate is smooth and even, as a good bead is, so a model that has seen only beads passes it.
 """
@@ -7,9 +7,13 @@ from collections.abc import Iterable, Iterator
 
 import cv2
 import numpy as np
+from PIL import Image
+from skimage import data
 
 from weld_core.geometry import Array
 from weld_inspection.photos.features import VIEW_PX
+
+_SAMPLES = "astronaut", "brick", "camera", "coffee", "coins", "gravel", "page", "rocket", "text"
 
 
 def _margin(rng: np.random.Generator, photo: Array) -> Array:
@@ -33,6 +37,14 @@ def _plate(rng: np.random.Generator, photo: Array) -> Array:
     return np.clip(plate * rng.uniform(0.7, 1.6), 0, 255).astype(np.uint8)
 
 
+def _anything_else(rng: np.random.Generator, _: Array) -> Array:
+    """Part of one of the sample photos that are installed with scikit-image."""
+    photo = Image.fromarray(getattr(data, rng.choice(_SAMPLES))()).convert("RGB")
+    size = np.array(photo.size) * rng.uniform(0.4, 1, 2)
+    corner = rng.uniform(0, photo.size - size)
+    return np.asarray(photo.resize(VIEW_PX, box=(*corner, *(corner + size))))
+
+
 def _with_open_joint(rng: np.random.Generator, plate: Array) -> Array:
     """A dark gap, between bevels that catch the light."""
     plate, ends = plate.copy(), rng.uniform(0.25, 0.75, 2) * VIEW_PX[1]
@@ -45,8 +57,8 @@ def _with_open_joint(rng: np.random.Generator, plate: Array) -> Array:
 
 
 def blanks(photos: Iterable[Array], seed: int = 0) -> Iterator[Array]:
-    """One for each photo: its margin or a painted plate, with or without an unwelded joint."""
+    """One for each photo: bare plate, an unwelded joint, or something else altogether."""
     rng = np.random.default_rng(seed)
     for index, photo in enumerate(photos):
-        plate = (_plate if index % 2 else _margin)(rng, photo)
-        yield _with_open_joint(rng, plate) if index % 3 == 0 else plate
+        plate = (_margin, _plate, _anything_else)[index % 3](rng, photo)
+        yield _with_open_joint(rng, plate) if index % 4 == 0 else plate

@@ -1,7 +1,5 @@
 """Cross-validation that never splits a group."""
 
-import warnings
-
 import numpy as np
 from sklearn.model_selection import StratifiedGroupKFold
 
@@ -17,11 +15,11 @@ def grouped_folds(bad: Array, groups: Array, seed: int = 0) -> list[tuple[Array,
     Raises:
         BadInput: Some fold would have to learn from good welds alone, or from bad ones.
     """
-    count = min(FOLDS, len(np.unique(groups)), np.bincount(bad).max())
-    splitter = StratifiedGroupKFold(max(count, 2), shuffle=True, random_state=seed)
-    with warnings.catch_warnings(action="ignore", category=UserWarning):  # of a rare class
+    folds = []
+    if (count := min(FOLDS, len(np.unique(groups)), np.bincount(bad).min())) > 1:
+        splitter = StratifiedGroupKFold(count, shuffle=True, random_state=seed)
         folds = [fold for fold in splitter.split(bad, bad, groups) if len(fold[1])]
-    if not all(len(np.unique(bad[train])) == 2 for train, _ in folds):
+    if not folds or not all(len(np.unique(bad[train])) == 2 for train, _ in folds):
         good_groups, bad_groups = (len(np.unique(groups[which])) for which in (~bad, bad))
         raise BadInput(
             f"the good photos are of {good_groups} groups and the bad ones of {bad_groups}, which "
