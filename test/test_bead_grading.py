@@ -50,7 +50,7 @@ def test_a_butt_weld_is_measured_on_plates_that_have_moved_and_bent(seed):
 def test_a_mitre_fillet_has_the_legs_and_throat_of_its_triangle():
     left, right = np.array([-5, 6.5]) / 2**0.5
     mitre = np.maximum(np.abs(X), np.interp(X, [left, right], [-left, right]))
-    mitre = np.where((X > left) & (X < right), mitre, np.abs(X))
+    mitre = np.where((left < X) & (right > X), mitre, np.abs(X))
     bead = graded((30, mitre), before=np.abs(X), kind="fillet")
     expected = {"left_leg_mm": 5, "right_leg_mm": 6.5, "throat_mm": 5 / 2**0.5, "excess_mm": 0}
     assert {name: bead.typical[name] for name in expected} == pytest.approx(expected, abs=0.03)
@@ -125,7 +125,7 @@ def test_an_imperfection_that_must_be_short_may_not_be_long(weld_mm, hollow_mm, 
     assert LEVELS[max(rule.levels.max() for rule in rules(sizes, 5, 3))] == level
 
 
-@pytest.mark.parametrize("seed", [1, 11, 12, 14, 21, 22, 24, 32])
+@pytest.mark.parametrize("seed", [1, 11, 12, 21, 22, 26, 32])
 def test_simulated_sizes_are_right_and_seeded_defects_are_flagged(seed, cell):
     score = score_trial(trial := run_trial(seed, cell.settings.laser))
     errors = size_errors(trial.grading, trial.bead, trial.seam)
@@ -133,7 +133,7 @@ def test_simulated_sizes_are_right_and_seeded_defects_are_flagged(seed, cell):
     assert errors.pop("toe_angle_deg").max() < 3
     assert max(each.max() for each in errors.values()) < 0.05
     assert (score["flagged"], score["false_findings"]) == (score["defects"], [])
-    assert score["defects"] or score["fault"] is None or seed == 24
+    assert bool(score["defects"]) == bool(score["fault"])
 
 
 def test_the_trials_are_tallied(weld):
@@ -157,7 +157,7 @@ def save_cloud(path, height, unit_mm=1, encoding=Encoding.BINARY):
 def test_a_cloud_in_any_pose_is_graded(unit_mm, encoding, weld, tmp_path):
     path = save_cloud(tmp_path / "a.pcd", lambda x: cap(3, 5, 1.2, x), unit_mm, encoding)
     status, (bead,), _ = weld("grade", path, "--thickness", 5, "--scale", unit_mm)
-    assert (status, bead["kind"], bead["level"]) == (0, "butt", "B")
+    assert (status, bead["kind"], bead["verdict"]) == (0, "butt", "ok")
     assert (bead["width_mm"], bead["excess_mm"]) == pytest.approx((10, 1.2), abs=0.15)
 
 

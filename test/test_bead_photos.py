@@ -44,7 +44,7 @@ def folder(tmp_path):
     "text",
     [
         "path,group\nok/0.png,a\nnok/3.png,a\n",
-        '\ufeffWelds of May\r\n\r\nGroup; Path \r\n"A";.\\ok\\0.png\r\na ; C:\\shop\\nok\\3.PNG\r\n;\r\n',
+        '\ufeffMay\r\n\r\nGroup; Path \r\n"A";.\\ok\\0.png\r\na ; C:\\shop\\nok\\3.PNG\r\n;\r\n',
         "path\tgroup\tnote\nok/0.png\t1\nnok/3.png\t1\tsame, from behind\nok/1.png\t\nok/2.png",
     ],
 )

@@ -63,7 +63,7 @@ def _onset(rise: Array, resolution: Resolution) -> tuple[Array, Array]:
     """
     width = resolution.samples(_NARROWEST_M / 2)
     lasting = minimum_filter1d(rise > 2 * resolution.roughness, width, origin=-(width // 2))
-    first, count = lasting.argmax(axis=-1), max(resolution.samples(_FLANK_M), 8)
+    first, count = lasting.argmax(axis=-1), max(resolution.samples(_FLANK_M), 12)
     roughly = np.fmin(_run_back(rise, first, count)[0] + 2, first)
     index, slope = _run_back(rise, np.maximum(roughly, 0).astype(int), count)
     x = resolution.across[0] + index * resolution.step

@@ -19,6 +19,8 @@ from weld_inspection.verdicts import PhotoVerdict
 BAD_PASSED, GOOD_FAILED, BEADS_DOUBTED = 0.03, 0.1, 0.03
 """The shares of held-out photos that each limit lets through, or turns away."""
 
+_UNSURE = np.log(0.7 / 0.3)  # chances between these are for review, however clear the photos were
+_ALIKE = 0.1  # photos of one set-up lie this close, even if those for training are near twins
 _BLANKS = 48, 120
 _FREEDOM = 3000  # scikit-learn's C, for features of unit length and weights that sum to one
 
@@ -99,10 +101,10 @@ def learn(lesson: Lesson, seed: int = 0) -> tuple[Scorer, Limits]:
         held_out[:, test] = _scorer(lesson[train])(lesson.beads[test])
     bad, bare, strange = held_out
     return _scorer(lesson), Limits(
-        ok_below=min(_rarely_under(bad[lesson.bad], BAD_PASSED), 0),
-        nok_above=max(-_rarely_under(-bad[~lesson.bad], GOOD_FAILED), 0),
+        ok_below=min(_rarely_under(bad[lesson.bad], BAD_PASSED), -_UNSURE),
+        nok_above=max(-_rarely_under(-bad[~lesson.bad], GOOD_FAILED), _UNSURE),
         max_bare=min(-_rarely_under(-bare, BEADS_DOUBTED), 0),
-        max_strange=-_rarely_under(-strange, BEADS_DOUBTED),
+        max_strange=max(-_rarely_under(-strange, BEADS_DOUBTED), _ALIKE),
     )
 
 
