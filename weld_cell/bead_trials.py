@@ -128,7 +128,7 @@ def run_trial(seed: int, window: LaserSettings) -> Trial:
     rng, name = np.random.default_rng(seed), _PARTS[seed % len(_PARTS)]
     fault = _faults(name)[seed // len(_PARTS) % len(_faults(name))]
     level = get_args(QualityLevel)[rng.integers(3)]
-    need = Requirement(level, rng.integers(3, 7), 2 if name == "lap" else rng.uniform(2, 3))
+    need = Requirement(level, int(rng.integers(3, 7)), 2 if name == "lap" else rng.uniform(2, 3))
     ranges = replace(_SHORT, mismatch_mm=(0.6, 1.8)) if fault == "misalignment" else _SHORT
     part = make_part(name, rng, _SPOT, ranges)
     scene = make_scene(rng, part, _TABLE, _SPOT)

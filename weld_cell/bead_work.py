@@ -2,7 +2,7 @@
 
 from dataclasses import asdict, dataclass, replace
 from io import BytesIO
-from itertools import chain
+from itertools import accumulate, chain
 from zipfile import BadZipFile
 
 import numpy as np
@@ -94,7 +94,7 @@ class BeadWork:
         seam, procedure = welded_seam(self._entry), self.arm.motion.cell.settings.procedure
         bead = measure_bead(self._surface(windows), seam.kind, self._open_joint())
         need = Requirement(procedure.quality_level, procedure.thickness_mm, procedure.throat_mm)
-        return grade(bead, need, np.cumsum([leg.length for leg in split_at_corners(seam)])[:-1])
+        return grade(bead, need, [*accumulate(leg.length for leg in split_at_corners(seam)[:-1])])
 
     def _by_photo(self) -> PhotoVerdict | None:
         """The photo is kept even without a model, since that is what one is trained on."""

@@ -209,7 +209,7 @@ def lay_bead(part: Part, tips: Array, deposit: Deposit, defects: Sequence[Defect
 
     laid = np.isnan(sizes["skip"])
     phase = 2 * np.pi * (travelled[:, None] + 0.001 * _CROWN**2) / _RIPPLE_LENGTH
-    crown += 1j * _RIPPLE * np.sin(phase) * (1 - _CROWN**2)
+    crown = crown + 1j * _RIPPLE * np.sin(phase) * (1 - _CROWN**2)
     crown = bare + (crown - bare) * (np.sqrt(np.minimum(from_end / _TAPER, 1)) * laid)[:, None]
     face = faces[:, roomy, None]
     width = _UNDERCUT_WIDTH * (depth[:, None] > 0) * face.real

@@ -1,6 +1,7 @@
 """A Gocator 2618: a fan of rays, a camera beside it, and a clock of its own."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -50,27 +51,37 @@ class Gocator:
         """The sensor's own times for those of the cell."""
         return self.clock_offset + self.clock_rate * times
 
+    @cached_property
+    def _fan(self) -> tuple[Array, Array]:
+        """The rays in the laser's frame, each of which drops by one, and their lengths."""
+        spread = self.window.width_mm / 2000 / (_FAN_HEIGHT_M - self.window.depth_mm / 2000)
+        slopes = np.linspace(-spread, spread, POINTS)
+        return np.column_stack([slopes, 0 * slopes, -np.ones(POINTS)]), np.hypot(slopes, 1)
+
     def measure(
         self, rng: np.random.Generator, stamp: float, scene: Scene, base_from_laser: Array
     ) -> Profile:
         """One raw profile."""
-        half_depth = self.window.depth_mm / 2000
-        spread = self.window.width_mm / 2000 / (_FAN_HEIGHT_M - half_depth)
-        slopes = np.linspace(-spread, spread, POINTS)
-        rays = rotate(base_from_laser, np.column_stack([slopes, 0 * slopes, -np.ones(POINTS)]))
+        (fan, lengths), half_depth = self._fan, self.window.depth_mm / 2000
+        slopes, rays = fan[:, 0], rotate(base_from_laser, fan)
         hits = scene.cast(apply(base_from_laser, np.array([0, 0, _FAN_HEIGHT_M])), rays)
 
         some = slice(_COARSE // 2, None, _COARSE)
         normals, beam = hits.normals[some], unit(rays[some])
         start = hits.points[some] + 5e-6 * normals
         lit = scene.cast(start, apply(base_from_laser, _RECEIVER) - start).distance > 1
-        bounce = scene.cast(start, beam - 2 * dot(beam, normals)[:, None] * normals).distance
-        seen = np.repeat(lit, _COARSE) & (-dot(unit(rays), hits.normals) > rng.uniform(0.1, 0.25))
-        bounce = np.repeat(bounce, _COARSE)
+        facing = -dot(rays, hits.normals) / lengths
+        seen = np.repeat(lit, _COARSE) & (facing > rng.uniform(0.1, 0.25))
 
         speckle = np.repeat(rng.normal(size=POINTS // 4), 4) + rng.normal(size=POINTS)
         drop = hits.distance + self.noise * speckle / np.sqrt(2)
-        for burst in _bursts(rng, 12 * self.shine, 60):  # the line's image in the facing wall wins
+        glints, traced = _bursts(rng, 12 * self.shine, 60), np.zeros(len(beam), bool)
+        for burst in glints:
+            traced[burst.start // _COARSE : burst.stop // _COARSE + 1] = True
+        onward, bounce = beam - 2 * dot(beam, normals)[:, None] * normals, np.zeros(len(beam), "f4")
+        bounce[traced] = scene.cast(start[traced], onward[traced]).distance
+        bounce = np.repeat(bounce, _COARSE)
+        for burst in glints:  # the line's image in the facing wall wins
             mirrored = np.where(bounce[burst] < 0.02, bounce[burst], 0)
             drop[burst] += rng.uniform(-0.6, 1.2) * mirrored
         for burst in _bursts(rng, 0.5, 25):  # dust and spatter

@@ -1,6 +1,6 @@
 """The work's surface along a seam, as one cross-section for each millimetre."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -68,7 +68,9 @@ def medians(values: Array, chosen: Array) -> Array:
     return np.take_along_axis(ordered, middle, axis=-1).mean(axis=-1)
 
 
-def _sampled(x: Array, z: Array, across: Array, hole: float) -> Array:
+def _sampled(returns: Iterable[Array], across: Array, hole: float) -> Array:
+    """Heights from the x and the z of some returns; NaN in gaps that are wider than ``hole``."""
+    x, z = returns
     if len(x) < 2:
         return np.full(len(across), np.nan)
     order = np.argsort(x, kind="stable")
@@ -117,10 +119,11 @@ def _surface(
 ) -> Surface:
     """From the (x, z) of each slice's returns, (2, n)."""
     across = resolution.across
-    slices = np.array([_sampled(*returns(index), across, hole) for index in range(count)], "f4")
-    rows = ((across[seen], row[seen]) for row in _consensus(slices) for seen in [np.isfinite(row)])
-    bridged = np.array([_sampled(*row, across, resolution.hole) for row in rows])
-    return Surface(_despeckled(bridged), resolution)
+    slices = np.array([_sampled(returns(index), across, hole) for index in range(count)], "f4")
+    agreed = _consensus(slices)
+    rows = zip(agreed, np.isfinite(agreed), strict=True)
+    bridged = [_sampled((across[seen], z[seen]), across, resolution.hole) for z, seen in rows]
+    return Surface(_despeckled(np.array(bridged)), resolution)
 
 
 def from_profiles(seam: Seam, profiles: Sequence[Profile], poses: Array) -> Surface:
