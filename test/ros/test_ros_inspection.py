@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from weld_cell.ros.adapters import RosInspector
+from weld_cell.ros.inspector import RosInspector
 from weld_core import messages, topics
 from weld_core.errors import Refusal
 from weld_inspection.node import verdict_from

@@ -1,6 +1,5 @@
-"""The job's tracker, inspector and guard, when those are other nodes."""
+"""The job's tracker and guard, when those are other nodes."""
 
-from collections import deque
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
@@ -8,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from weld_cell.guard import GuardStop
-from weld_core import messages, topics
+from weld_core import topics
 from weld_core.cell import Cell
 from weld_core.decoding import profile_from_cloud, stamp_of
 from weld_core.errors import Refusal
@@ -19,8 +18,6 @@ from weld_core.ros.node import Node, wait_for
 from weld_core.ros.trajectories import TrajectoryClient
 from weld_core.seam import Seam
 from weld_core.trajectory import Goal, JointSource, Trajectory, Window
-from weld_inspection.node import verdict_from
-from weld_inspection.verdicts import PhotoVerdict
 from weld_tracking.clouds import correction_from, scanned_cloud
 from weld_tracking.correction import Correction
 from weld_tracking.measuring import Measurement, measure
@@ -81,29 +78,6 @@ class RosTracker:
         if not used:
             raise Refusal(f"the scan's profiles did not come on {topics.SAMPLED.name}")
         return replace(correction, measurements=used)
-
-
-class RosInspector:
-    """Asks the inspection node, in the way in which `RosTracker` asks the tracking node."""
-
-    def __init__(self, node: Node) -> None:
-        self._node, self._ask = node, node.publisher(topics.BEAD_PHOTO)
-        self._replies: deque[Any] = deque(maxlen=topics.BEAD_VERDICT.depth)
-        node.subscribe(topics.BEAD_VERDICT, self._replies.append)
-
-    def check(self) -> None:
-        """Refuse unless the node is there."""
-        wait_for(lambda: self._ask.heard, _DISCOVERY_S, "the inspection node did not appear")
-
-    def __call__(self, photo: Array) -> PhotoVerdict:
-        """The node's verdict."""
-        self._ask(request := messages.image(self._node.now(), photo, "rgb8"))
-        replies = wait_for(
-            lambda: [each for each in [*self._replies] if stamp_of(each) == stamp_of(request)],
-            _REPLY_S,
-            "the inspection node did not answer",
-        )
-        return verdict_from(replies[0])
 
 
 def actions(cell: Cell) -> dict[str | None, str]:

@@ -13,7 +13,8 @@ from weld_cell.job import Job
 from weld_cell.journal import Journal
 from weld_cell.record import Record, job_folder, last_job
 from weld_cell.report import write_report
-from weld_cell.ros.adapters import RosGuard, RosInspector, RosTracker
+from weld_cell.ros.adapters import RosGuard, RosTracker
+from weld_cell.ros.inspector import RosInspector
 from weld_core import messages, topics
 from weld_core.edits import Edits
 from weld_core.errors import Refusal, WeldError

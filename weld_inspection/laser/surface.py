@@ -131,7 +131,7 @@ def from_profiles(seam: Seam, profiles: Sequence[Profile], poses: Array) -> Surf
 
     Args:
         seam: The joint's centre and normals, with evenly spaced points.
-        profiles: In any order, and at least two to a millimetre.
+        profiles: In any order, and best two to a millimetre.
         poses: Each one's ``base_from_laser``; NaN where that is unknown.
     """
     known = np.flatnonzero(np.isfinite(poses).all(axis=(1, 2)))
@@ -145,7 +145,7 @@ def from_profiles(seam: Seam, profiles: Sequence[Profile], poses: Array) -> Surf
     misses, chosen = cKDTree(along[:, None]).query(places[:, None])
 
     def returns(index: int) -> Array:
-        if misses[index] > 0.75 * _SLICE_M:
+        if misses[index] > _SLICE_M:
             return np.empty((2, 0))
         number = known[cuts][cut := chosen[index]]
         profile, pose = profiles[number], poses[number]
