@@ -80,7 +80,7 @@ def worth_another_look(view: View, settings: Settings) -> bool:
     return bool(trace(SeamMask(np.minimum(mask.probability * 0.5 / _FAINT, 1))))
 
 
-def _beyond(depth: Array) -> Array:
+def outside_depth(depth: Array) -> Array:
     """Wide areas with no depth that reach the border: the far floor, and what one imager misses."""
     holes = cv2.morphologyEx(np.isnan(depth).astype(np.uint8), cv2.MORPH_OPEN, np.ones((15, 15)))
     return holes > clear_border(holes)
@@ -91,7 +91,7 @@ def find_seams(view: View, settings: Settings) -> tuple[SeamMask, list[Centerlin
     frame, bare = view.frame, bare_table(view.points, settings.table)
     work_depth = np.where(bare, np.nan, frame.depth)  # or one plane could span table and plate
     mask = without_table(
-        with_creases(view.mask, work_depth, frame.camera), bare | _beyond(frame.depth)
+        with_creases(view.mask, work_depth, frame.camera), bare | outside_depth(frame.depth)
     )
     least_px = settings.camera.min_seam_mm / 1000 * frame.camera.fx / np.nanmedian(frame.depth)
     lines = [line for line in trace(mask) if len(line.pixels) >= least_px]

@@ -17,7 +17,7 @@ from weld_core.mask import SeamMask
 _GLARE_LEVEL = 240
 _SPECKLE_PX = 150
 _SPECKLE_STEP_MM = 8
-_HIDDEN_BEHIND = 0.015
+_HIDDEN_BEHIND = 0.009
 _DISAGREEMENT_PX = 9
 _GAIN = 1.3  # views disagree by a pixel or two, which flattens their mean
 
@@ -40,7 +40,7 @@ def _glare(frame: Frame) -> Array:
     return cv2.blur(frame.color.max(axis=2), (5, 5)) > _GLARE_LEVEL
 
 
-def _trusted(view: View) -> View:
+def trusted(view: View) -> View:
     """Without depth in saturated areas, or in patches that do not join up with their surroundings.
 
     Glare gives false depth there, centimetres off.
@@ -52,7 +52,7 @@ def _trusted(view: View) -> View:
     return replace(view, frame=replace(view.frame, depth=depth))
 
 
-def _seen_from(view: View, points: Array) -> tuple[Array, Array]:
+def seen_from(view: View, points: Array) -> tuple[Array, Array]:
     """Pixels (..., 2) and depths at which points in ``base_link`` would appear in a view."""
     local = apply(np.linalg.inv(view.base_from_camera), points)
     return view.frame.camera.project(local).astype(np.float32), local[..., 2]
@@ -61,7 +61,7 @@ def _seen_from(view: View, points: Array) -> tuple[Array, Array]:
 def _depth_from(other: View, view: View) -> Array:
     """Another view's depth as this one would have measured it; NaN where it has none."""
     points = other.points
-    pixels, distance = _seen_from(view, points[np.isfinite(points[..., 2])])
+    pixels, distance = seen_from(view, points[np.isfinite(points[..., 2])])
     u, v = np.round(pixels).astype(int).T
     camera, nearest = view.frame.camera, np.full(view.frame.depth.shape, np.nan, np.float32)
     inside = (u >= 0) & (u < camera.width) & (v >= 0) & (v < camera.height)
@@ -81,7 +81,7 @@ def _blend(votes: list[Array], weights: list[Array]) -> Array:
 
 def merge(views: Sequence[View]) -> View:
     """The first view, with its glare's depth filled in from the others and all masks blended."""
-    first, *others = map(_trusted, views)
+    first, *others = map(trusted, views)
     depth, glare = (
         first.frame.depth,
         cv2.dilate(_glare(first.frame).astype(np.uint8), np.ones((15, 15))),
@@ -97,7 +97,7 @@ def merge(views: Sequence[View]) -> View:
     points = replace(first.frame, depth=whole).points(first.base_from_camera)
     votes, weights = [], []
     for view in (first, *others):
-        pixels, distance = _seen_from(view, points)
+        pixels, distance = seen_from(view, points)
         clear = 1 - 0.9 * cv2.blur(_glare(view.frame).astype(np.float32), (9, 9))
         layers = np.dstack([view.mask.probability, clear]).astype(np.float32)
         vote, weight = cv2.split(cv2.remap(layers, pixels, None, cv2.INTER_LINEAR))

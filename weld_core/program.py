@@ -1,0 +1,59 @@
+"""A part program: how one kind of part is looked at and welded. Points are in ``base_link``."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import Field, PositiveFloat
+
+from weld_core.calibration import Section, Triple
+from weld_core.errors import BadInput
+from weld_core.files import reading, write_atomically
+
+_Path = Annotated[tuple[Triple, ...], Field(min_length=2)]
+
+
+class ProgramWeld(Section):
+    """How a seam was approved.
+
+    Attributes:
+        procedure: Its name in the cell file.
+        path_m: After any trims, in the direction of travel.
+        trimmed: Whether it stops short of the joint's start, and of its end.
+        length_mm: Of the joint, as the laser measured it.
+    """
+
+    procedure: str
+    path_m: _Path
+    trimmed: tuple[bool, bool]
+    length_mm: PositiveFloat
+
+
+class ProgramSeam(Section):
+    """A seam as the camera found it on the first part, with no ``weld`` if it was dropped."""
+
+    kind: str
+    points_m: _Path
+    normals: _Path
+    work_top_m: float
+    weld: ProgramWeld | None
+
+
+class Program(Section):
+    """The taught views, and the seams in their order. With none, it holds the views alone."""
+
+    format: Literal[1]
+    views_deg: Annotated[tuple[tuple[float, ...], ...], Field(min_length=1)]
+    seams: tuple[ProgramSeam, ...] = ()
+
+    @classmethod
+    def load(cls, path: Path) -> "Program":
+        """Read and check a file."""
+        with reading(path):
+            return cls.model_validate_json(path.read_text("utf-8-sig"))
+
+    def save(self, path: Path) -> None:
+        """Write a new file."""
+        if path.exists():
+            raise BadInput(f"{path} exists; name a new file, so that no program is lost")
+        with reading(path):
+            write_atomically(path, self.model_dump_json().encode())

@@ -1,0 +1,97 @@
+"""Every seam that any of the taught views shows, once."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.spatial import cKDTree
+
+from weld_core.cell import Settings
+from weld_core.errors import Refusal
+from weld_core.geometry import Array, describe
+from weld_core.mask import SeamMask
+from weld_core.seam import Centerline, Seam
+from weld_planning.stitching import Stretch, stitch
+from weld_planning.survey import bare_table, find_seams, locate, outside_depth, without_table
+from weld_planning.tracing import trace
+from weld_planning.views import View, merge, seen_from
+
+_BORDER_PX = 16
+_EXPLAINED_PX = 6
+_NEWS_PX = 20
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A centerline in the first view's pixels, with its seam or with the reason why it has none."""
+
+    line: Centerline
+    seam: Seam | None
+    reason: str = ""
+
+
+def _cut_ends(line: Centerline, view: View) -> tuple[bool, bool]:
+    """Which ends lie at the border of the image, or of that part of it which has depth."""
+    blind = np.pad(outside_depth(view.frame.depth), _BORDER_PX, constant_values=True)
+    first, last = (
+        not line.closed and bool(blind[v : v + 2 * _BORDER_PX, u : u + 2 * _BORDER_PX].any())
+        for u, v in line.pixels[[0, -1]].clip(0).astype(int)
+    )
+    return first, last
+
+
+def _unexplained(line: Centerline, view: View, known: Sequence[Stretch]) -> int:
+    """How many of a line's pixels show none of the known seams from the side that they face."""
+    eye, pixels = view.base_from_camera[:3, 3], [np.empty((0, 2))]
+    for seam in (each.seam for each in known):
+        back = eye - seam.points
+        facing = np.sum(back * seam.normals, axis=1) > 0.6 * np.linalg.norm(back, axis=1)
+        pixels.append(seen_from(view, seam.points[facing])[0])
+    return int((cKDTree(np.vstack(pixels)).query(line.pixels)[0] > _EXPLAINED_PX).sum())
+
+
+def _has_news(view: View, known: Sequence[Stretch], settings: Settings) -> bool:
+    lines = trace(without_table(view.mask, bare_table(view.points, settings.table)))
+    unfinished = any(any(each.cut) for each in known)
+    return unfinished or any(_unexplained(line, view, known) > _NEWS_PX for line in lines)
+
+
+def _in_first_view(line: Centerline, points: Array, first: View) -> Centerline:
+    return replace(line, pixels=seen_from(first, points)[0].astype(float), corners=())
+
+
+def _finding(stretch: Stretch, first: View) -> Finding:
+    seam, line = stretch.seam, _in_first_view(stretch.line, stretch.seam.points, first)
+    for end in seam.points[[0, -1]][[*stretch.cut]]:
+        reason = f"the seam runs out of sight at {describe(end)}; teach a view that shows its end"
+        return Finding(line, seam, reason)
+    return Finding(line, seam)
+
+
+def _rough_points(line: Centerline, view: View) -> Array:
+    rays = view.frame.camera.rays(line.pixels) * np.nanmedian(view.frame.depth)
+    return rays @ view.base_from_camera[:3, :3].T + view.base_from_camera[:3, 3]
+
+
+def overview(
+    first: View, views: Sequence[View], settings: Settings
+) -> tuple[SeamMask, list[Finding]]:
+    """The first view's mask, and what all views find. ``first`` is the `merge` of the views."""
+    mask, lines = find_seams(first, settings)
+    known: list[Stretch] = []
+    failed: list[tuple[Centerline, View, str]] = []
+    for index, view in enumerate(views):
+        if index and not _has_news(view, known, settings):
+            continue
+        merged = merge([view, *views[:index], *views[index + 1 :]]) if index else first
+        for line in find_seams(merged, settings)[1] if index else lines:
+            try:
+                known.append(Stretch(locate(line, merged, settings), _cut_ends(line, merged), line))
+            except Refusal as refusal:
+                failed.append((line, merged, str(refusal)))
+        known = stitch(known, settings.camera.min_seam_mm / 1000)
+    return mask, [_finding(stretch, first) for stretch in known] + [
+        Finding(_in_first_view(line, _rough_points(line, view), first), None, reason)
+        for line, view, reason in failed
+        if _unexplained(line, view, known) > len(line.pixels) / 2
+    ]

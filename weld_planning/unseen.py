@@ -1,0 +1,53 @@
+"""The scene as obstacles: what each view saw, and the space near the work that none of them saw."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+from scipy.spatial import cKDTree
+
+from weld_core.geometry import Array
+from weld_planning.obstacles import obstacle_points
+from weld_planning.views import View, seen_from, trusted
+
+_SAME_SURFACE_M = 0.008  # views disagree, and a doubled wall would leave the nozzle no room
+_CELL_M = 0.008  # finer than the nozzle
+_NEAR_WORK_M = 0.12
+_HEADROOM_M = 0.02
+
+
+def seen_obstacles(first: View, others: Sequence[View], table_top: float) -> Array:
+    """The first view's points, and those of the others that lie on further surfaces."""
+    cloud = obstacle_points(first.points, table_top)
+    for view in others:
+        points = obstacle_points(trusted(view).points, table_top)
+        apart = cKDTree(cloud).query(points, distance_upper_bound=_SAME_SURFACE_M)[0]
+        cloud = np.vstack([cloud, points[np.isinf(apart)]])
+    return cloud
+
+
+def _seen_through(view: View, points: Array) -> Array:
+    """Which points lie in front of what a view saw, or on it. Pinholes in depth are closed."""
+    depth, camera = np.nan_to_num(view.frame.depth), view.frame.camera
+    depth = np.where(depth > 0, depth, cv2.morphologyEx(depth, cv2.MORPH_CLOSE, np.ones((9, 9))))
+    pixels, distance = seen_from(view, points)
+    u, v = np.round(pixels).astype(int).T
+    inside = (distance > 0) & (u >= 0) & (u < camera.width) & (v >= 0) & (v < camera.height)
+    inside[inside] = depth[v[inside], u[inside]] > distance[inside] - _SAME_SURFACE_M
+    return inside
+
+
+def unseen_space(views: Sequence[View], cloud: Array, seams: Array, table_top: float) -> Array:
+    """Points that fill what no view has seen through, around seams and up to the work's height."""
+    near_seam = cKDTree(seams[:, :2])
+    work = cloud[np.isfinite(near_seam.query(cloud[:, :2], distance_upper_bound=_NEAR_WORK_M)[0])]
+    top = max(work[:, 2].max(initial=table_top), seams[:, 2].max()) + _HEADROOM_M
+    low, high = seams.min(axis=0) - _NEAR_WORK_M, seams.max(axis=0) + _NEAR_WORK_M
+    spots = np.mgrid[low[0] : high[0] : _CELL_M, low[1] : high[1] : _CELL_M].reshape(2, -1).T
+    spots = spots[near_seam.query(spots)[0] < _NEAR_WORK_M]
+    heights = np.arange(table_top + _CELL_M, top, _CELL_M)
+    points = np.column_stack([spots.repeat(len(heights), axis=0), np.tile(heights, len(spots))])
+    for view in views:
+        points = points[~_seen_through(view, points)]
+    surfaces = cKDTree(np.vstack([cloud, seams]))
+    return points[np.isinf(surfaces.query(points, distance_upper_bound=_SAME_SURFACE_M)[0])]
