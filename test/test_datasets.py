@@ -13,8 +13,8 @@ from weld_core.image_files import list_photos, read_photo
 from weld_core.mask import LABEL_WIDTH_PX, SeamMask
 from weld_perception.centerline_scores import Match, centerline_scores
 from weld_perception.scores import Overlap, pixel_scores, recovery_rate
-from weld_sim.materials import Materials
 from weld_sim.labels import CLASSES
+from weld_sim.materials import Materials
 
 
 def test_renders_are_labelled_at_the_stated_width():

@@ -53,8 +53,8 @@ def paths(record: Record) -> str:
         ):
             if rows:
                 axes.plot(*_mm(rows).T[:2], color=color, lw=1.3, label="_" * index + name)
-    if record.truth and record.truth.seam_m:
-        axes.plot(*_mm(record.truth.seam_m).T[:2], "--", color=_TRUE, lw=1, label="true")
+    for index, rows in enumerate(record.truth.seams_m if record.truth else ()):
+        axes.plot(*_mm(rows).T[:2], "--", color=_TRUE, lw=1, label="_" * index + "true")
     axes.set_aspect("equal", "datalim")
     label_axes(axes, "x (mm)", "y (mm)")
     return as_svg(figure)
@@ -64,7 +64,7 @@ def errors(record: Record) -> str:
     """How far each path lies from the true seam. Needs the record's truth."""
     figure = new_figure(10, 2.7)
     axes = figure.subplots()
-    truth = resample(_mm(record.truth.seam_m), 0.25) if record.truth else np.empty((0, 3))
+    truth = resample(_mm(sum(record.truth.seams_m if record.truth else [], [])), 0.25)
     curves = {
         "camera's path": (
             _CAMERA,

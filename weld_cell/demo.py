@@ -18,17 +18,23 @@ from weld_cell.sim_operator import SimOperator, calibrate
 from weld_core.calibration import CalibrationFile
 from weld_core.cell import Box, Cell, PlannerName
 from weld_core.errors import BadInput, Refusal
+from weld_core.program import Program
 from weld_inspection.photos.model import BeadModel
 from weld_inspection.verdicts import worst
 from weld_perception.segmenter import Segmenter
 from weld_planning.backends import make_motions, with_planner
 from weld_sim.beads import Defect
-from weld_sim.parts import PARTS
+from weld_sim.fabrications import ALL_PARTS, FABRICATIONS
 from weld_sim.scoring import score
 from weld_sim.targets import LASER_DELAY_S, hidden_mounts
 from weld_sim.world import World
 
 _FAR_VIEW_DEG = (-8.2, 63.6, 163.6, 4.2, -124.7, 9.8)
+_FROM_BEHIND_DEG = ((29.7, 29.1, 96.8, 84.1, -56.5, 105.6),)
+_TOWARD_THE_ENDS_DEG = (
+    (-32.8, 29.8, 109.0, 44.7, -59.2, 105.9),
+    (11.0, 25.0, 101.6, 47.9, -76.1, 79.7),
+)
 _DEFECTS_M = {"undercut": 0.0006, "excess": 0.0045, "skip": 0.0}
 
 
@@ -37,7 +43,7 @@ class Scenario:
     """What to simulate.
 
     Attributes:
-        part: One of `weld_sim.parts.PARTS`.
+        part: One of `weld_sim.fabrications.ALL_PARTS`.
         seed: Picks everything else about the part and the cell.
         arm: ``real`` has hidden errors and ``ideal`` has none.
         correcting: Whether the laser's correction is used.
@@ -47,6 +53,8 @@ class Scenario:
         calibrating: Whether the tool is off its drawing, so that it must be calibrated first.
         defect: A kind in `_DEFECTS_M`, which the middle of the bead gets.
         bead_model: A file from ``weld train beads``, to judge the bead's photo.
+        placement: Above 0, it picks another place, other tacks and another look for the same part.
+        program: One to follow. Without it, a fabrication is looked at from views that suit it.
     """
 
     part: str = "straight_butt"
@@ -59,6 +67,8 @@ class Scenario:
     calibrating: bool = False
     defect: str | None = None
     bead_model: Path | None = None
+    placement: int = 0
+    program: Program | None = None
 
     @property
     def defects(self) -> list[Defect]:
@@ -66,8 +76,8 @@ class Scenario:
         return [Defect(self.defect, _DEFECTS_M[self.defect])] if self.defect else []
 
     def __post_init__(self) -> None:
-        if self.part not in PARTS:
-            raise BadInput(f"unknown part {self.part!r}; choose one of {', '.join(PARTS)}")
+        if self.part not in ALL_PARTS:
+            raise BadInput(f"unknown part {self.part!r}; choose one of {', '.join(ALL_PARTS)}")
 
 
 @dataclass(frozen=True)
@@ -88,11 +98,19 @@ def _looking_out_of_reach(cell: Cell) -> Cell:
     return replace(cell, settings=cell.settings.model_copy(update=changes))
 
 
+def _taught(part: str, cell: Cell) -> Program | None:
+    """The views that an operator would add to the cell's, for a part that they do not cover."""
+    if part not in FABRICATIONS:
+        return None
+    more = _TOWARD_THE_ENDS_DEG if part == "long_butt" else _FROM_BEHIND_DEG
+    return Program(format=1, views_deg=(*cell.settings.views_deg, *more))
+
+
 def _calibrated_by_operator(
     scenario: Scenario, drawn: Cell, part: str | None, listener: Listener
 ) -> tuple[World, Cell]:
     """A world whose mounts and delay are hidden, and the cell that calibrating it gives."""
-    rng = np.random.default_rng([scenario.seed, [*PARTS].index(scenario.part)])
+    rng = np.random.default_rng([scenario.seed, ALL_PARTS.index(scenario.part)])
     true = replace(drawn, robot=hidden_mounts(rng, drawn.robot))
     practice, world = (
         World(
@@ -102,6 +120,7 @@ def _calibrated_by_operator(
             ideal_arm=scenario.arm == "ideal",
             laser_delay=LASER_DELAY_S,
             defects=scenario.defects,
+            placement=scenario.placement,
         )
         for _ in range(2)
     )
@@ -136,7 +155,7 @@ def _truth(scenario: Scenario, world: World, cell: Cell, record: Record) -> Trut
         title=f"{scenario.fault or scenario.part}, seed {scenario.seed}, {scenario.arm} arm"
         + ", correction off" * (not scenario.correcting)
         + ", calibrated" * scenario.calibrating,
-        seam_m=[] if world.part is None else rows(world.part.seam),
+        seams_m=[] if world.part is None else [rows(seam.points) for seam in world.part.seams],
         tip_m=rows(result.tips[::3]),
         bead_error_mm=_bead_error_mm(world, record),
         **result.figures,
@@ -157,7 +176,12 @@ def simulate(
         cell = _looking_out_of_reach(cell)
     part = None if scenario.fault == "no_seam" else scenario.part
     world = World(
-        cell, part, scenario.seed, ideal_arm=scenario.arm == "ideal", defects=scenario.defects
+        cell,
+        part,
+        scenario.seed,
+        ideal_arm=scenario.arm == "ideal",
+        defects=scenario.defects,
+        placement=scenario.placement,
     )
     if scenario.calibrating:
         world, cell = _calibrated_by_operator(scenario, cell, part, listener)
@@ -173,7 +197,8 @@ def simulate(
         TrustingOperator(),
         inspector,
     )
-    record = Record(model_sha256=segmenter.sha256, cell=cell.settings)
+    program = scenario.program or _taught(scenario.part, cell)
+    record = Record(model_sha256=segmenter.sha256, cell=cell.settings, program=program)
     Job(cell, make_motions(cell), devices, Journal(record, folder, world.clock, listener)).run()
     record.truth = _truth(scenario, world, cell, record)
     record.save(folder)

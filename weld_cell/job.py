@@ -12,6 +12,7 @@ from weld_cell.devices import Devices
 from weld_cell.guard import GuardStop, Halt
 from weld_cell.journal import Journal
 from weld_cell.lookout import Lookout
+from weld_cell.programs import follow
 from weld_cell.record import Record, SeamRecord
 from weld_cell.remainder import note_stop
 from weld_cell.seam_work import SeamWork
@@ -93,7 +94,10 @@ class Job:
         if not resuming:
             record.seams = self._lookout.survey()
             self.journal.note(f"found {len(record.seams)} seam{'s' * (len(record.seams) > 1)}")
-        plans = self._plan(as_given=resuming)
+            if record.program and record.program_seams:
+                record.seams = follow(record.program, record.seams, self.cell)
+                self.journal.note("the part matches the program")
+        plans = self._plan(as_given=resuming or bool(record.program_seams))
         if plans and record.approval is None:
             self._ask(plans)
         if plans:
@@ -175,7 +179,9 @@ class Job:
 
     def _weld(self, plans: _Plans) -> None:
         numbers = [*plans]
-        for number in (numbers[index] for index in self._arm.motion.order([*plans.values()])):
+        if not self._record.program_seams:
+            numbers = [numbers[index] for index in self._arm.motion.order([*plans.values()])]
+        for number in numbers:
             entry = self._record.seams[number - 1]
             arm = Arm(self.motions[entry.procedure], self.devices)
             with self._may_refuse(number):

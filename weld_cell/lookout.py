@@ -15,11 +15,12 @@ from weld_core.errors import Refusal, WeldError
 from weld_core.files import reading
 from weld_core.geometry import Array
 from weld_core.image_files import encode, read_photo
-from weld_core.seam import Centerline
-from weld_planning.obstacles import obstacle_points
+from weld_planning.matching import work_top
+from weld_planning.overview import Finding, overview
 from weld_planning.planner import Planner
 from weld_planning.shift import shift
-from weld_planning.survey import check_depth, find_seams, locate, worth_another_look
+from weld_planning.survey import check_depth, worth_another_look
+from weld_planning.unseen import seen_obstacles, unseen_space
 from weld_planning.views import View, merge
 
 
@@ -39,33 +40,47 @@ class Lookout:
         for planner in self.planners:
             planner.set_obstacles(points)
 
-    def _obstacles(self, view: View) -> Array:
-        return obstacle_points(view.points, self.cell.settings.table.max_m[2])
+    @property
+    def _poses(self) -> Array:
+        return self.cell.checked_views(self.journal.record.views_deg)
 
-    def survey(self) -> list[SeamRecord]:
-        """Look from the first view and, unless it shows nothing, from the others."""
-        settings, (home, *others) = self.cell.settings, self.cell.views
-        views = [self.arm.look(home)]
+    def _look_around(self) -> list[View]:
+        """From the first view and, unless it shows nothing, from the others."""
+        settings, (first, *others) = self.cell.settings, self._poses
+        views = [self.arm.look(first)]
         self._save(PHOTO, views[0].frame.color)
         check_depth(views[0].frame, settings.camera)
-        if others and worth_another_look(views[0], settings):
-            self._avoid(self._obstacles(merge(views)))
+        if others and (self.journal.record.program or worth_another_look(views[0], settings)):
+            self._avoid(seen_obstacles(merge(views), [], settings.table.max_m[2]))
             views += map(self.arm.look, others)
-        view = merge(views)
-        self._avoid(points := self._obstacles(view))
-        mask, centerlines = find_seams(view, settings)
-        self._save(MASK, mask.grey)
-        if not centerlines:
-            raise Refusal("there is no seam in view")
-        np.save(saved := BytesIO(), points)
-        self.journal.put(OBSTACLES, saved.getvalue())
-        self._save(LAST_LOOK, view.frame.color)
-        return [self._entry(line, view) for line in centerlines]
+        return views
 
-    def _entry(self, line: Centerline, view: View) -> SeamRecord:
-        entry = SeamRecord.of(line)
+    def survey(self) -> list[SeamRecord]:
+        """Find the seams, and what the arm must avoid."""
+        settings, views = self.cell.settings, self._look_around()
+        first, table_top = merge(views), settings.table.max_m[2]
+        self._avoid(cloud := seen_obstacles(first, views[1:], table_top))
+        mask, findings = overview(first, views, settings)
+        self._save(MASK, mask.grey)
+        if not findings:
+            raise Refusal("there is no seam in view")
+        entries = [self._entry(finding, cloud) for finding in findings]
+        if seams := [finding.seam.points for finding in findings if finding.seam is not None]:
+            cloud = np.vstack([cloud, unseen_space(views, cloud, np.vstack(seams), table_top)])
+            self._avoid(cloud)
+        np.save(saved := BytesIO(), cloud)
+        self.journal.put(OBSTACLES, saved.getvalue())
+        self._save(LAST_LOOK, first.frame.color)
+        return entries
+
+    def _entry(self, finding: Finding, cloud: Array) -> SeamRecord:
+        entry = SeamRecord.of(finding.line)
+        if finding.seam is not None:
+            entry.set_found(finding.seam)
+            entry.work_top_m = work_top(cloud, finding.seam.points)
         try:
-            entry.set_camera_seam(locate(line, view, self.cell.settings))
+            if finding.reason:
+                raise Refusal(finding.reason)
             entry.procedure = choose_procedure(self.cell.settings, entry.kind)
         except WeldError as refusal:
             entry.status, entry.reason = "refused", str(refusal)
@@ -80,7 +95,7 @@ class Lookout:
         """Compare the first view with the last look at it. A move ends the approval."""
         record, settings = self.journal.record, self.cell.settings
         try:
-            view = self.arm.look(self.cell.home)
+            view = self.arm.look(self._poses[0])
             check_depth(view.frame, settings.camera)
             before = read_photo(self.journal.folder / LAST_LOOK)
         except Halt:

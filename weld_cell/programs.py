@@ -3,6 +3,7 @@
 import numpy as np
 
 from weld_cell.approval import edited
+from weld_cell.guard import Halt
 from weld_cell.record import Record, SeamRecord, rows
 from weld_core.cell import Cell
 from weld_core.curves import nearest, resample
@@ -50,7 +51,10 @@ def _welded(program: Program, match: Match) -> dict[int, tuple[str, Array]]:
     """For each seen seam that a match would weld, the procedure and the ends of any trims."""
     welds = {new: program.seams[old].weld for old, new in match.partners.items()}
     return {
-        new: (weld.procedure, apply(match.new_from_old, np.array(weld.path_m)[[0, -1]][[*weld.trimmed]]))
+        new: (
+            weld.procedure,
+            apply(match.new_from_old, np.array(weld.path_m)[[0, -1]][[*weld.trimmed]]),
+        )
         for new, weld in welds.items()
         if weld is not None
     }
@@ -81,7 +85,9 @@ def _only_match(program: Program, entries: list[SeamRecord]) -> Match:
         where = describe(apply(best.new_from_old, _seam(program.seams[old]).points.mean(axis=0)))
         raise Refusal(f"the program's seam {old + 1} is missing, at {where}")
     for new in set(range(len(seen))) - {*best.partners.values()}:
-        raise Refusal(f"the seam at {describe(seen[new].points.mean(axis=0))} is not in the program")
+        raise Refusal(
+            f"the seam at {describe(seen[new].points.mean(axis=0))} is not in the program"
+        )
     for old, new in best.partners.items():
         if abs(more := entries[new].work_top_m - program.seams[old].work_top_m) > _HEIGHT_SLACK_M:
             raise Refusal(
@@ -103,7 +109,9 @@ def _as_approved(entry: SeamRecord, weld: ProgramWeld, match: Match, cell: Cell)
         seam = seam.starting_at(int(np.linalg.norm(seam.points - path[0], axis=1).argmin()))
     entry.set_camera_seam(seam)
     first, last = nearest(seam.points, path[[0, -1]])[0]
-    trims = np.array([0 if seam.closed else first, seam.length - last]).clip(min=1e-6) * weld.trimmed
+    trims = (
+        np.array([0 if seam.closed else first, seam.length - last]).clip(min=1e-6) * weld.trimmed
+    )
     wishes = {"trim_mm": {1: (1000 * trims).tolist()}, "procedures": {1: weld.procedure}}
     return edited(entry, 1, Edits.model_validate({"fingerprint": "", **wishes}), cell)
 
@@ -125,10 +133,11 @@ def follow(program: Program, entries: list[SeamRecord], cell: Cell) -> list[Seam
 
 
 def check_length(known: ProgramSeam, corrected: Seam) -> None:
-    """The laser tells parts apart that the camera cannot. A trimmed seam has no length to compare."""
-    if known.weld is not None and not any(known.weld.trimmed):
-        if abs((length_mm := 1000 * corrected.length) - known.weld.length_mm) > _LENGTH_SLACK_MM:
-            raise Refusal(
-                f"the joint is {length_mm:.0f} mm long, and the program's is "
-                f"{known.weld.length_mm:.0f} mm"
-            )
+    """The laser tells parts apart that the camera cannot, where it has scanned a joint whole."""
+    if known.weld is None or any(known.weld.trimmed):
+        return
+    if abs((length_mm := 1000 * corrected.length) - known.weld.length_mm) > _LENGTH_SLACK_MM:
+        raise Halt(
+            f"this is not the program's part: the joint is {length_mm:.0f} mm long, "
+            f"and the program's is {known.weld.length_mm:.0f} mm"
+        )

@@ -15,6 +15,7 @@ from weld_core.files import claim_folder, reading, write_atomically
 from weld_core.geometry import unit
 from weld_core.image_files import write_image
 from weld_core.mask import SeamMask
+from weld_core.program import Program, ProgramSeam
 from weld_core.seam import Centerline, Seam
 from weld_inspection.laser.grading import Grading
 from weld_inspection.verdicts import PhotoVerdict, Result, Verdict, worst
@@ -114,6 +115,8 @@ class SeamRecord(_Entry):
     pixels: Rows
     status: SeamStatus = "found"
     reason: str = ""
+    found: Rows = []
+    work_top_m: float = 0.0
     camera_m: Rows = []
     camera_normals: Rows = []
     procedure: str = ""
@@ -152,6 +155,11 @@ class SeamRecord(_Entry):
         """As the laser found it."""
         return Seam(np.array(self.corrected_m), unit(np.array(self.normals)), self.kind)
 
+    def set_found(self, seam: Seam) -> None:
+        """Note the seam as the views gave it, in rows of a point and its normal."""
+        self.found = rows(np.hstack([seam.points, seam.normals]))
+        self.set_camera_seam(seam)
+
     def set_camera_seam(self, seam: Seam) -> None:
         """Note where the seam is to be looked for."""
         self.kind, self.camera_m = seam.kind, rows(seam.points)
@@ -171,7 +179,7 @@ class Truth(_Entry):
     """What only a simulator knows, added after the job for scoring."""
 
     title: str
-    seam_m: Rows
+    seams_m: list[Rows]
     tip_m: Rows
     camera_offset_mm: dict[str, float | None]
     weld_error_mm: dict[str, float | None]
@@ -186,6 +194,7 @@ class Record(_Entry):
     software: str = Field(default_factory=lambda: version("weld_stack"))
     model_sha256: str
     cell: Settings
+    program: Program | None = None
     replay_of: str | None = None
     status: Literal["running", "done", "held", "refused", "interrupted"] = "running"
     reason: str = ""
@@ -193,6 +202,16 @@ class Record(_Entry):
     events: list[tuple[float, str]] = []
     seams: list[SeamRecord] = []
     truth: Truth | None = None
+
+    @property
+    def views_deg(self) -> tuple[tuple[float, ...], ...]:
+        """The program's if there is one, and otherwise the cell's."""
+        return (self.program or self.cell).views_deg
+
+    @property
+    def program_seams(self) -> tuple[ProgramSeam, ...]:
+        """In the order of ``seams``; none if the job follows no program."""
+        return self.program.seams if self.program else ()
 
     @classmethod
     def load(cls, folder: Path) -> "Record":

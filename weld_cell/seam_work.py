@@ -14,6 +14,7 @@ from weld_cell.detour import agree_detour
 from weld_cell.journal import Journal
 from weld_cell.lookout import Lookout
 from weld_cell.procedures import check_joint, check_single_pass
+from weld_cell.programs import check_length
 from weld_cell.record import SeamRecord
 from weld_cell.remainder import remainder
 from weld_core.curves import nearest
@@ -134,6 +135,8 @@ class SeamWork:
         self.journal.note(f"scanned seam {self.number}: {kind}, {1000 * length:.0f} mm")
         check_joint(cell, kind)
         check_single_pass(cell, kind, correction.measurements)
+        if known := self.journal.record.program_seams:
+            check_length(known[self.number - 1], correction.seam)
         self._note_shortfall(correction.seam)
         return within_trims(entry, correction.seam)
 

@@ -223,11 +223,17 @@ class Cell:
             robot = robot.with_mounts(mounts)
         drawn_tip = robot.mount("tool0", "tcp")
         robot = robot.with_stick_out(settings.procedure.stick_out_mm / 1000)
-        lower, upper, _ = np.degrees(robot.limits)
-        for view in map(np.array, settings.views_deg):
+        cell = cls(settings, robot, np.linalg.solve(drawn_tip, robot.mount("tool0", "tcp")))
+        cell.checked_views(settings.views_deg)
+        return cell
+
+    def checked_views(self, views_deg: tuple[tuple[float, ...], ...]) -> Array:
+        """Joint positions in radians, if this robot can take them."""
+        lower, upper, _ = np.degrees(self.robot.limits)
+        for view in map(np.array, views_deg):
             if view.shape != lower.shape or (view < lower).any() or (view > upper).any():
                 raise BadInput(f"views_deg must lie between {lower.round()} and {upper.round()}")
-        return cls(settings, robot, np.linalg.solve(drawn_tip, robot.mount("tool0", "tcp")))
+        return np.radians(views_deg)
 
     def using(self, procedure: str) -> "Cell":
         """The cell with this procedure alone, and its wire tip at that one's stick-out."""

@@ -57,3 +57,14 @@ class Program(Section):
             raise BadInput(f"{path} exists; name a new file, so that no program is lost")
         with reading(path):
             write_atomically(path, self.model_dump_json().encode())
+
+
+def add_view(path: Path, view_deg: tuple[float, ...]) -> int:
+    """Begin or extend a file that holds views alone, and give the new view's number."""
+    views = Program.load(path) if path.exists() else None
+    if views and views.seams:
+        raise BadInput(f"{path} holds seams that its own views found; name a new file")
+    program = Program(format=1, views_deg=(*(views.views_deg if views else ()), view_deg))
+    with reading(path):
+        write_atomically(path, program.model_dump_json().encode())
+    return len(program.views_deg)

@@ -16,6 +16,7 @@ END_SLACK_M = 0.02
 
 _STRAY_M = 0.004
 _SAME_SIDE = np.cos(np.radians(35))
+_BESIDE_M = 0.02
 _SAMPLES = 48
 _STEP_M = 0.002
 
@@ -31,6 +32,12 @@ class Match:
     def turn(self) -> float:
         """About the vertical, in radians."""
         return float(np.arctan2(self.new_from_old[1, 0], self.new_from_old[0, 0]))
+
+
+def work_top(cloud: Array, seam: Array) -> float:
+    """How high the work stands beside a seam, which tells parts with like seams apart."""
+    apart = cKDTree(seam[:, :2]).query(cloud[:, :2], distance_upper_bound=_BESIDE_M)[0]
+    return float(np.percentile(np.append(cloud[np.isfinite(apart), 2], seam[:, 2]), 97))
 
 
 def _level_fit(old: Array, new: Array) -> Array:

@@ -230,6 +230,16 @@ def laid(
     return drawn.moved(base_from_part, 0.001)
 
 
+def laid_anew(part: Part, rng: np.random.Generator) -> Part:
+    """The next part of a batch: shifted by up to 100 mm, and turned by up to 30 degrees."""
+    middle, shift = (
+        part.seam.mean(axis=0),
+        0.1 * rng.random() ** 0.5 * np.exp(2j * np.pi * rng.random()),
+    )
+    turn = pose(middle + (shift.real, shift.imag, 0), (0, 0, np.radians(rng.uniform(-30, 30))))
+    return part.moved(turn @ pose(-middle))
+
+
 def make_part(name: str, rng: np.random.Generator, spot: Array, ranges: Ranges = CELL) -> Part:
     """Draw a part's size, faults and pose, and lay it near ``spot`` on the table top."""
     joint, make_section, make_course = PARTS[name]

@@ -65,11 +65,11 @@ def score(world: World, nominal: Robot, scans: list[tuple[Array, float, float]])
     tips = np.concatenate([np.empty((0, 3)), *(world.tip_path(*arc) for arc in world.arcs())])
     if world.part is None:
         return Score(np.empty(0), tips, np.empty(0), 0.0)
-    seam = world.part.seam
-    reached, _ = cKDTree(tips).query(resample(seam, _STEP))
+    seams, aimed = world.part.seams, np.concatenate(aims)
+    reached, _ = cKDTree(tips).query(np.vstack([resample(seam.points, _STEP) for seam in seams]))
     return Score(
-        _distances(seam, np.concatenate(aims), extend=not np.allclose(seam[0], seam[-1])),
+        np.min([_distances(seam.points, aimed, extend=not seam.closed) for seam in seams], axis=0),
         tips,
-        _distances(seam, tips),
+        np.min([_distances(seam.points, tips) for seam in seams], axis=0),
         float(np.mean(reached <= WELDED_WITHIN_M)),
     )

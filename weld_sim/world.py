@@ -15,9 +15,10 @@ from weld_sim.arm import Arm, real_arm
 from weld_sim.beads import Bead, Defect, Deposit, lay_bead
 from weld_sim.clock import SimClock
 from weld_sim.controller import SimController
+from weld_sim.fabrications import any_part
 from weld_sim.gocator import LEAST_LATENCY_S, SPACING_M, Gocator
 from weld_sim.look import make_look
-from weld_sim.parts import PARTS, make_part
+from weld_sim.parts import PARTS, laid_anew
 from weld_sim.ranges import CELL, Ranges
 from weld_sim.scene import Scene, make_scene
 from weld_sim.welded import welded
@@ -28,13 +29,14 @@ class World:
 
     Args:
         cell: Its robot is taken as the truth about the tool.
-        part: One of `PARTS`, or None for a plain plate with no seam.
+        part: One of `fabrications.ALL_PARTS`, or None for a plain plate with no seam.
         seed: Picks the part's size, pose and faults, the look, and the devices' errors.
         ideal_arm: Leave out the arm's hidden errors.
         laser_delay: The least time that a profile takes to arrive.
         clock: By default, simulated time.
         ranges: Those from which the part is drawn.
         defects: Those that each seam's bead will have.
+        placement: Above 0, it picks another place for the same part, and all else around it.
     """
 
     def __init__(
@@ -48,6 +50,7 @@ class World:
         clock: Clock | None = None,
         ranges: Ranges = CELL,
         defects: Sequence[Defect] = (),
+        placement: int = 0,
     ) -> None:
         # Separate streams keep a seed's part and picture the same whichever arm is used.
         streams = np.random.default_rng([seed, [*PARTS, part].index(part)]).spawn(6)
@@ -56,7 +59,10 @@ class World:
         eye, gaze = base_from_camera[:3, 3], base_from_camera[:3, 2]
         self._spot = eye + gaze * (cell.settings.table.max_m[2] - eye[2]) / gaze[2]
 
-        self.part = None if part is None else make_part(part, layout, self._spot, ranges)
+        self.part = None if part is None else any_part(part, layout, self._spot, ranges)
+        if self.part is not None and placement:
+            layout = np.random.default_rng([seed, placement, 0x91ACE])
+            self.part = laid_anew(self.part, layout)
         self.lay(make_scene(layout, self.part, cell.settings.table.corners, self._spot))
         self._look = make_look(layout, self.part, self._spot, eye)
         self._laser = Gocator.draw(layout, cell.settings.laser)

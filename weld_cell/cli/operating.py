@@ -12,9 +12,11 @@ from weld_core.cell import Cell
 from weld_core.edits import Edits
 from weld_core.errors import Refusal
 from weld_core.files import reading
+from weld_core.program import Program, add_view
 
 try:
     from weld_core.ros.console import Console
+    from weld_core.ros.joints import JointRecorder
     from weld_core.ros.node import Node, spinning
 except ImportError as error:
     raise Refusal(f"this needs ROS 2 Jazzy; source its setup.bash ({error})") from error
@@ -24,11 +26,11 @@ def _node() -> AbstractContextManager[Node]:
     return spinning(f"console_{os.getpid()}")
 
 
-def _follow(service: str, output: Output) -> None:
+def _follow(how: str | Program, output: Output) -> None:
     with _node() as node:
         console = Console(node)
         try:
-            for state in console.follow(console.start(service)):
+            for state in console.follow(console.start(how)):
                 output.status(state.event)
                 if state.busy:
                     output.detail(state.model_dump())
@@ -43,7 +45,7 @@ def _follow(service: str, output: Output) -> None:
 
 def run(args: Namespace, output: Output) -> None:
     """Start a job and print its events. Ctrl-C stops it."""
-    _follow(topics.START, output)
+    _follow(Program.load(args.program) if args.program else topics.START, output)
 
 
 def resume(args: Namespace, output: Output) -> None:
@@ -79,6 +81,14 @@ def pause(args: Namespace, output: Output) -> None:
     """Stop the job, and leave its approval."""
     with _node() as node:
         output.result({"guard": node.call(topics.PAUSE)})
+
+
+def teach(args: Namespace, output: Output) -> None:
+    """Add the pose at which the arm rests to a file of views."""
+    names = Cell.load(args.cell).robot.joint_names
+    with _node() as node:
+        view_deg = JointRecorder(node, names).resting_deg()
+    output.result({"view": add_view(args.file, view_deg), "joints_deg": view_deg})
 
 
 def check(args: Namespace, output: Output) -> None:

@@ -10,6 +10,7 @@ from weld_cell.fault_campaign import tally, try_faults
 from weld_cell.record import job_folder
 from weld_cell.report import write_report
 from weld_core.errors import Refusal
+from weld_core.program import Program
 from weld_perception.segmenter import Segmenter
 from weld_sim.faults import KINDS
 from weld_sim.parts import PARTS
@@ -28,6 +29,8 @@ def demo(args: Namespace, output: Output) -> None:
         args.calibrate,
         args.defect,
         args.bead_model,
+        args.placement,
+        Program.load(args.program) if args.program else None,
     )
     segmenter = Segmenter(args.model)
     folder = job_folder(args.out, f"{args.part}-{args.seed}")

@@ -18,6 +18,7 @@ from weld_cell.ros.inspector import RosInspector
 from weld_core import messages, topics
 from weld_core.edits import Edits
 from weld_core.errors import Refusal, WeldError
+from weld_core.program import Program
 from weld_core.ros.node import Node, run_node, wait_for
 from weld_core.state import JobState
 from weld_planning.backends import make_motions
@@ -47,6 +48,7 @@ class JobNode:
             node.subscribe(topic, partial(self._hear, topic.name))
         node.subscribe(topics.APPROVE, lambda text: self._take(text.data.strip()))
         node.subscribe(topics.EDIT, lambda text: self._take(Edits.model_validate_json(text.data)))
+        node.subscribe(topics.PROGRAM, lambda t: self._start(Program.model_validate_json(t.data)))
         node.ros.create_timer(_HEARTBEAT_S, self._beat)
         node.serve(topics.START, self._start)
         node.serve(topics.RESUME, self._resume)
@@ -76,9 +78,9 @@ class JobNode:
         self._waiting.put(record)
         return job
 
-    def _start(self) -> str:
+    def _start(self, program: Program | None = None) -> str:
         self._check_idle()
-        record = Record(model_sha256="", cell=self._cell.settings)
+        record = Record(model_sha256="", cell=self._cell.settings, program=program)
         return self._begin(job_folder(None, "job", self._runs), record)
 
     def _resume(self) -> str:

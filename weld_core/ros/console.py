@@ -7,6 +7,7 @@ from typing import Any
 from weld_core import messages, topics
 from weld_core.edits import NOT_EDITED, Edits
 from weld_core.errors import Refusal
+from weld_core.program import Program
 from weld_core.ros.node import Node, Publisher, wait_for
 from weld_core.state import JobState
 
@@ -23,6 +24,7 @@ class Console:
         self._latest: JobState | None = None
         self._count = 0
         self._approve, self._edit = map(node.publisher, (topics.APPROVE, topics.EDIT))
+        self._program = node.publisher(topics.PROGRAM)
         self._states = node.subscribe(topics.STATE, self._take)
 
     def _take(self, message: Any) -> None:
@@ -39,11 +41,15 @@ class Console:
             f"no cell spoke on {topics.STATE.name}",
         )
 
-    def start(self, service: str = topics.START) -> str:
-        """Start a job or resume the last one, and give the name of this run."""
+    def start(self, how: str | Program = topics.START) -> str:
+        """Start a job by a service or with a program, and give the name of this run."""
         if (before := self.state).busy:
             raise Refusal(f"a job is running: {before.event}")
-        self._node.call(service)
+        if isinstance(how, Program):
+            wait_for(lambda: self._program.heard, _PATIENCE_S, "the job did not listen")
+            self._program(messages.text(how.model_dump_json()))
+        else:
+            self._node.call(how)
         wait_for(lambda: self.state.run != before.run, _PATIENCE_S, "the job did not begin")
         return self.state.run
 

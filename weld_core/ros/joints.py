@@ -17,6 +17,8 @@ from weld_core.trajectory import JointLog
 _KEPT = 60_000  # ten minutes at MotoROS2's rate
 _CLOCK_JUMP_S = 0.001
 _PATIENCE_S = 0.5
+_FIRST_PATIENCE_S = 5.0
+_REST_S, _REST_DEG = 0.3, 0.05
 
 
 class JointRecorder:
@@ -41,6 +43,18 @@ class JointRecorder:
                 return
             self._ring[self._count % _KEPT :: _KEPT] = (stamp, *positions)
             self._count, self.newest = self._count + 1, (stamp, positions)
+
+    def resting_deg(self) -> tuple[float, ...]:
+        """The joint positions, if they stay as they are for a moment."""
+        wait_for(lambda: self._count, _FIRST_PATIENCE_S, "no joint states came")
+        start = self.newest[0]
+        wait_for(
+            lambda: self.newest[0] > start + _REST_S, _FIRST_PATIENCE_S, "joint states stopped"
+        )
+        positions = np.degrees(self.joint_log(start, start + _REST_S).positions)
+        if not np.ptp(positions, axis=0).max() < _REST_DEG:
+            raise Refusal("the arm is moving; let it rest")
+        return tuple(positions[-1].round(2).tolist())
 
     def joint_log(self, start: float, stop: float) -> JointLog:
         """The joint states between two times, after a short wait for those still on their way."""

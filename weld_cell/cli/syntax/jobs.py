@@ -5,7 +5,10 @@ from pathlib import Path
 
 from weld_cell.cli.syntax.common import AddOption, Commands, at_least, model_option
 
-_PARTS = "straight_butt, l_butt, round_butt, corner, v_groove, fillet or lap"
+_PARTS = (
+    "straight_butt, l_butt, round_butt, corner, v_groove, fillet, lap, "
+    "stiffener, long_butt, bracket, round_tube or square_tube"
+)
 _PLANNERS = ("moveit", "embedded")
 
 
@@ -22,6 +25,9 @@ def declare(commands: Commands) -> None:
     add("--part", default="straight_butt", help=f"{_PARTS} (default: %(default)s)")
     add("--seed", type=at_least(0), default=0, help="picks the part's size, pose and look")
     _simulation_options(add)
+    about = "lay the same part elsewhere, as the next of a batch"
+    add("--placement", type=at_least(1), default=0, metavar="N", help=about)
+    add("--program", type=Path, metavar="FILE", help="follow this part program")
     add("--dry-run", action="store_true", help="as a cell does until it enables welding")
     add("--fault", choices=("no_seam", "no_depth", "out_of_reach"), help="see a job refuse")
     add("--defect", choices=("undercut", "excess", "skip"), help="see a bad bead hold the job")

@@ -14,7 +14,12 @@ def declare(commands: Commands) -> None:
     add = commands.add("check", "operating.check", "test a running cell before its first job")
     add("cell", type=Path, metavar="YAML", help="the cell file that it was launched with")
 
-    commands.add("run", "operating.run", "start a job on a running cell, and follow it")
+    add = commands.add("teach", "operating.teach", "add the arm's pose to a file of views")
+    add("cell", type=Path, metavar="YAML", help="the cell file")
+    add("file", type=Path, metavar="FILE.json", help="new, or one that this command has begun")
+
+    add = commands.add("run", "operating.run", "start a job on a running cell, and follow it")
+    add("--program", type=Path, metavar="FILE", help="from `weld program` or `weld teach`")
     _fingerprint(commands.add("approve", "operating.approve", "agree to the seams in RViz"))
 
     add = commands.add("edit", "operating.edit", "change the seams in RViz, before approving them")
@@ -32,3 +37,7 @@ def declare(commands: Commands) -> None:
 
     add = commands.add("report", "report.report", "make a job's report from its record")
     add("folder", type=Path, metavar="DIR", help="the job's")
+
+    add = commands.add("program", "program.save", "save a job's choices for the next such part")
+    add("folder", type=Path, metavar="DIR", help="that of a job which is done")
+    add("--out", type=Path, required=True, metavar="FILE.json", help="a new file")
