@@ -16,6 +16,7 @@ END_SLACK_M = 0.02
 
 _STRAY_M = 0.004
 _SAME_SIDE = np.cos(np.radians(35))
+_TRUST = (1, 1, 0.4)  # a wide gap may be taken for a groove, and its seam placed too low
 _BESIDE_M = 0.02
 _SAMPLES = 48
 _STEP_M = 0.002
@@ -65,7 +66,7 @@ def _guesses(known: Sequence[Seam], seen: Sequence[Seam]) -> Iterator[Array]:
 
 def _misfit(old: Seam, new: Seam) -> float:
     """The typical distance between two seams; infinite if they cannot be the same one."""
-    ours, theirs = (resample(seam.points, _STEP_M) for seam in (old, new))
+    ours, theirs = (resample(seam.points, _STEP_M) * _TRUST for seam in (old, new))
     apart = np.append(cKDTree(ours).query(theirs)[0], cKDTree(theirs).query(ours)[0])
     facing = dot(old.normals, new.normals[cKDTree(new.points).query(old.points)[1]])
     alike = apart.max() < END_SLACK_M and np.median(facing) > _SAME_SIDE
