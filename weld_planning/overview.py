@@ -8,7 +8,7 @@ from scipy.spatial import cKDTree
 
 from weld_core.cell import Settings
 from weld_core.errors import Refusal
-from weld_core.geometry import Array, describe
+from weld_core.geometry import Array, apply, describe
 from weld_core.mask import SeamMask
 from weld_core.seam import Centerline, Seam
 from weld_planning.stitching import Stretch, stitch
@@ -60,8 +60,10 @@ def _in_first_view(line: Centerline, points: Array, first: View) -> Centerline:
     return replace(line, pixels=seen_from(first, points)[0].astype(float), corners=())
 
 
-def _finding(stretch: Stretch, first: View) -> Finding:
-    seam, line = stretch.seam, _in_first_view(stretch.line, stretch.seam.points, first)
+def _finding(stretch: Stretch, first: View, its_lines: Sequence[Centerline]) -> Finding:
+    seam, line = stretch.seam, stretch.line
+    if len(seam.points) != len(line.pixels) or not any(line is each for each in its_lines):
+        line = _in_first_view(line, seam.points, first)
     for end in seam.points[[0, -1]][[*stretch.cut]]:
         reason = f"the seam runs out of sight at {describe(end)}; teach a view that shows its end"
         return Finding(line, seam, reason)
@@ -70,7 +72,7 @@ def _finding(stretch: Stretch, first: View) -> Finding:
 
 def _rough_points(line: Centerline, view: View) -> Array:
     rays = view.frame.camera.rays(line.pixels) * np.nanmedian(view.frame.depth)
-    return rays @ view.base_from_camera[:3, :3].T + view.base_from_camera[:3, 3]
+    return apply(view.base_from_camera, rays)
 
 
 def overview(
@@ -90,7 +92,7 @@ def overview(
             except Refusal as refusal:
                 failed.append((line, merged, str(refusal)))
         known = stitch(known, settings.camera.min_seam_mm / 1000)
-    return mask, [_finding(stretch, first) for stretch in known] + [
+    return mask, [_finding(stretch, first, lines) for stretch in known] + [
         Finding(_in_first_view(line, _rough_points(line, view), first), None, reason)
         for line, view, reason in failed
         if _unexplained(line, view, known) > len(line.pixels) / 2

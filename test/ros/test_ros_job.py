@@ -13,7 +13,9 @@ from weld_core.cell import DEFAULT_CELL
 from weld_core.curves import nearest, resample
 from weld_core.decoding import columns_from_cloud
 from weld_core.errors import Refusal
+from weld_core.program import Program, add_view
 from weld_core.ros.console import Console
+from weld_core.ros.joints import JointRecorder
 from weld_core.topics import Topic
 from weld_perception.segmenter import Segmenter
 
@@ -158,3 +160,13 @@ def test_the_tracker_will_not_serve_another_cell_file(shared_graph, job, cell):
     tracker.check()
     with pytest.raises(Refusal, match="same cell file"):
         tracker.correct([Seam(np.eye(3), np.eye(3))], [[(now - 1, now)]], "general")
+
+
+def test_a_taught_view_starts_a_job_of_its_own(shared_graph, console, job, cell, tmp_path):
+    view_deg = JointRecorder(shared_graph.probe, cell.robot.joint_names).resting_deg()
+    assert view_deg == pytest.approx(cell.settings.views_deg[0], abs=0.05)
+    assert add_view(tmp_path / "views.json", view_deg) == 1
+    for state in console.follow(console.start(Program.load(tmp_path / "views.json"))):
+        if state.phase == "awaiting_approval":
+            shared_graph.probe.call(topics.STOP)
+    assert Record.load(Path(state.job)).views_deg == (view_deg,)

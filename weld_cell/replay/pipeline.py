@@ -21,7 +21,8 @@ from weld_core.mask import SeamMask
 from weld_core.seam import Centerline, Seam
 from weld_core.trajectory import Window
 from weld_planning.course import split_at_corners
-from weld_planning.survey import check_depth, find_seams, locate
+from weld_planning.overview import overview
+from weld_planning.survey import check_depth
 from weld_planning.views import merge
 from weld_tracking.correction import correct
 from weld_tracking.rescan import MAX_RESCANS, better_path
@@ -123,18 +124,20 @@ class Replay:
                 check_depth(frame, settings.camera)
             looks.append(look)
             self._note(frame.stamp, f"took view {len(looks)}")
-        view = merge([look.view for look in looks])
-        mask, lines = find_seams(view, settings)
+        views = [look.view for look in looks]
+        mask, findings = overview(merge(views), views, settings)
         save_mask(self.folder, mask)
-        count, top = f"{len(lines)} seam{'s' * (len(lines) != 1)}", settings.table.max_m[2]
+        count, top = f"{len(findings)} seam{'s' * (len(findings) != 1)}", settings.table.max_m[2]
         self._note(frame.stamp, f"found {count} above the table, whose top is at z = {top:g} m")
-        self.found = [Found(line, SeamRecord.of(line)) for line in lines]
+        self.found = [Found(each.line, SeamRecord.of(each.line)) for each in findings]
         self.record.seams = [each.entry for each in self.found]
-        for each in self.found:
+        for each, finding in zip(self.found, findings, strict=True):
             with _may_refuse(each.entry, WeldError):
-                each.seam = seam = locate(each.line, view, settings)
-                each.entry.set_camera_seam(seam)
-                each.legs = split_at_corners(seam)
+                if finding.seam is None:
+                    raise Refusal(finding.reason)
+                each.seam, each.entry.reason = finding.seam, finding.reason
+                each.entry.set_found(finding.seam)
+                each.legs = split_at_corners(finding.seam)
         return looks[-1]
 
     def _scan(self, rig: Rig, topic: str, last: Look) -> None:

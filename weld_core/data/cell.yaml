@@ -43,7 +43,7 @@ table:
 
 fixtures: []
 
-# The taught views all look at (0.75, 0, 0). Jobs start at the first, which must see every seam.
+# The taught views all look at (0.75, 0, 0). Jobs start and end at the first.
 views_deg:
   - [-24.8, 27.1, 98.7, 34.3, -61.2, 100.6]  # from 0.5 m, leaning 27 degrees toward -y
   - [-2.5, 12.7, 74.5, 63.3, -63.0, 47.8]  # from 0.45 m, on the robot's side

@@ -1,0 +1,32 @@
+"""Space that no view has seen through is an obstacle."""
+
+import numpy as np
+
+from weld_core.camera import CameraModel, Frame, pixel_rays
+from weld_core.geometry import pose_from_axes, rotate
+from weld_core.mask import SeamMask
+from weld_planning.unseen import seen_obstacles, unseen_space
+from weld_planning.views import View
+from weld_sim.meshes import box
+from weld_sim.scene import Scene
+
+CAMERA = CameraModel(424, 240, 400, 400, 212, 120)
+WALL = Scene(((0, box((0, 0, -0.01), (2, 2, 0.02))), (1, box((0, 0, 0.04), (0.2, 0.006, 0.08)))))
+FOOT = np.linspace((-0.1, -0.003, 0), (0.1, -0.003, 0), 100)
+
+
+def view_from(y):
+    eye = np.array([0, y, 0.45])
+    pose = pose_from_axes(eye, -eye, np.array([1.0, 0, 0]))
+    depth = WALL.cast(eye, rotate(pose, pixel_rays(CAMERA).reshape(-1, 3))).distance
+    frame = Frame(0, np.zeros((240, 424, 3), np.uint8), depth.reshape(240, 424), CAMERA)
+    return View(frame, pose, SeamMask(np.zeros((240, 424))))
+
+
+def test_a_walls_shadow_is_occupied_until_a_view_looks_into_it():
+    front, back = view_from(-0.35), view_from(0.35)
+    cloud = seen_obstacles(front, [], 0)
+    shadow = unseen_space([front], cloud, FOOT, 0)
+    assert len(shadow) > 300
+    assert shadow[:, 1].min() > 0
+    assert not len(unseen_space([front, back], seen_obstacles(front, [back], 0), FOOT, 0))
