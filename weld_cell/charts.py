@@ -64,7 +64,7 @@ def errors(record: Record) -> str:
     """How far each path lies from the true seam. Needs the record's truth."""
     figure = new_figure(10, 2.7)
     axes = figure.subplots()
-    truth = resample(_mm(np.vstack(record.truth.seams_m if record.truth else [])), 0.25)
+    truth = resample(np.vstack([*map(_mm, record.truth.seams_m if record.truth else [])]), 0.25)
     curves = {
         "camera's path": (
             _CAMERA,
