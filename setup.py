@@ -11,7 +11,7 @@ setup(
     version="0.1.0",
     description="A ROS 2 perception stack for robotic welding",
     license="Apache-2.0",
-    python_requires=">=3.11",
+    python_requires=">=3.12",
     packages=find_packages(include=["weld_*"]),
     package_data={"": ["py.typed", "data/*"]},
     data_files=[

@@ -34,7 +34,7 @@ def distinct_frames(
     best, best_sharpness = None, 0.0
     for stamp, color in frames:
         grey = cv2.cvtColor(color, cv2.COLOR_RGB2GRAY)
-        thumbnail, sharpness = _thumbnail(grey), cv2.Laplacian(grey, cv2.CV_32F).var()
+        thumbnail, sharpness = _thumbnail(grey), float(cv2.Laplacian(grey, cv2.CV_32F).var())
         if not any(alike(thumbnail, view) for view in reversed(views)):
             if best is not None:
                 yield best

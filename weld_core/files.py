@@ -4,14 +4,11 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TypeVar
 
 import yaml
 from pydantic import BaseModel, ValidationError
 
 from weld_core.errors import BadInput
-
-Schema = TypeVar("Schema", bound=BaseModel)
 
 
 @contextmanager
@@ -33,7 +30,7 @@ def reading(path: Path | str, *errors: type[Exception]) -> Iterator[None]:
         raise BadInput(f"{path}: {error}") from error
 
 
-def read_yaml(path: Path, schema: type[Schema]) -> Schema:
+def read_yaml[Schema: BaseModel](path: Path, schema: type[Schema]) -> Schema:
     """Load and validate a YAML file."""
     with reading(path, yaml.YAMLError):
         return schema.model_validate(yaml.safe_load(path.read_bytes()))

@@ -45,7 +45,7 @@ def read_labels(path: Path) -> Array:
 def read_mask(path: Path) -> Array:
     """A seam mask as probabilities. The seam is bright: 0/1, 0/255 and 0/65535 read alike."""
     values = read_labels(path).astype(np.float32)
-    return values / max(values.max(), 1)
+    return values / values.max(initial=1)
 
 
 def read_depth(path: Path) -> Array:

@@ -1,12 +1,9 @@
 """Items from several streams that belong to one instant, such as colour and depth."""
 
 from collections.abc import Iterable
-from typing import Generic, TypeVar
-
-Item = TypeVar("Item")
 
 
-class Pairing(Generic[Item]):
+class Pairing[Item]:
     """Matches items by stamp. Each stream is in order, but may lag the others or have holes.
 
     Attributes:

@@ -203,7 +203,7 @@ def lay_bead(part: Part, tips: Array, deposit: Deposit, defects: Sequence[Defect
     rise = np.outer(np.nan_to_num(sizes["excess"], nan=height), 1 - _CROWN**2)
     sunk = np.isfinite(sizes["underfill"])
     rise[sunk] = np.outer(sizes["underfill"][sunk], _CROWN**4 - 1)
-    crown = np.linspace(bare[:, 0], bare[:, -1], len(_CROWN), axis=1) + 1j * rise
+    crown: Array = np.linspace(bare[:, 0], bare[:, -1], len(_CROWN), axis=1) + 1j * rise
     depth = np.nan_to_num(sizes["undercut"])
     truth = _true_sizes(part.joint, crown, faces) | {"undercut": depth}
 

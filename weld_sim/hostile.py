@@ -39,7 +39,7 @@ def hostile_profile(name: str, seed: int, *, hide_edges: bool = False) -> tuple[
     turn = np.exp(1j * np.radians(rng.uniform(-15, 15)))
     shift = complex(rng.uniform(-8, 8), rng.uniform(-2, 0) if name != "corner" else 3)
     shift -= 1j * np.nan_to_num(section.center.imag) / 2
-    source = rng.choice([90.0, 1e4])  # a fan of rays, or parallel ones
+    source = float(rng.choice([90.0, 1e4]))  # a fan of rays, or parallel ones
     slopes = np.linspace(-1, 1, POINTS) * _HALF_WIDTH_MM / source
     drop, cosine = _first_hits(section.outline * turn + shift, slopes, source)
     seen = np.isfinite(drop) & (cosine > rng.uniform(0.1, 0.25))

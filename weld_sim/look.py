@@ -111,9 +111,9 @@ def _steel(rng: np.random.Generator, photos: Sequence[Array]) -> Material:
         metallic=rng.uniform(0.5, 0.95),
         stains=rng.uniform(0.02, 0.25),
         grain=rng.uniform(0.02, 0.25),
-        rust_above=rng.choice([9.0, rng.uniform(0.0, 2.5)]),
-        coarse=_texel_map(rng, rng.uniform(400, 2500), rng.choice([1, 1, 3])),
-        fine=_texel_map(rng, rng.uniform(1500, 7000), rng.choice([1, 25])),
+        rust_above=float(rng.choice([9.0, rng.uniform(0.0, 2.5)])),
+        coarse=_texel_map(rng, rng.uniform(400, 2500), float(rng.choice([1, 1, 3]))),
+        fine=_texel_map(rng, rng.uniform(1500, 7000), float(rng.choice([1, 25]))),
         photo=photos[rng.choice(len(photos))] if photos and rng.random() < 0.4 else None,
     )
 
@@ -156,10 +156,12 @@ def _marks(rng: np.random.Generator, part: Part | None, spot: Array, ranges: Ran
     for _ in range(rng.integers(5, 50)):  # scratches
         middle, half, sag = rng.normal(0, (0.1, 0.03, 0.003), (2, 3)).T
         line = spot[:2] + middle + t * half + t**2 * sag
-        stroke(line, rng.uniform(0.2, 0.8), rng.choice([0.03, 0.9, 0.9]), rng.uniform(0.1, 0.6))
+        stroke(
+            line, rng.uniform(0.2, 0.8), float(rng.choice([0.03, 0.9, 0.9])), rng.uniform(0.1, 0.6)
+        )
     for _ in range(rng.integers(0, 4)):  # chalk and marker pen
         scrawl = spot[:2] + rng.normal(0, 0.08, 2) + rng.normal(0, 0.005, (8, 2)).cumsum(axis=0)
-        stroke(scrawl, rng.uniform(0.8, 2), rng.choice([0.02, 0.9]), rng.uniform(0.5, 0.9))
+        stroke(scrawl, rng.uniform(0.8, 2), float(rng.choice([0.02, 0.9])), rng.uniform(0.5, 0.9))
     return marks
 
 

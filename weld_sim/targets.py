@@ -52,7 +52,9 @@ def photograph(
     texels = spots / texel + (np.array(sheet.shape[::-1]) - 1) / 2
     footprint = -eye[2] / COLOR_CAMERA.fx / texel
     paper = cv2.GaussianBlur(0.06 + 0.7 * sheet.astype(np.float32) / 255, (0, 0), 0.4 * footprint)
-    seen = cv2.remap(paper, texels.astype(np.float32), None, cv2.INTER_LINEAR, borderValue=(0.15,))
+    seen: Array = cv2.remap(
+        paper, texels.astype(np.float32), None, cv2.INTER_LINEAR, borderValue=(0.15,)
+    )
     seen *= np.exp(np.clip(spots @ rng.normal(0, 1, 2), -1, 0.25))  # uneven light
     seen = cv2.GaussianBlur(seen, (0, 0), rng.uniform(0.4, 0.8))
     seen += rng.standard_normal(seen.shape, np.float32) * 0.015 * np.sqrt(seen + 0.01)

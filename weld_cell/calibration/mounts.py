@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -19,8 +19,6 @@ _MIN_CORNERS = 12
 _MIN_LINE = 0.012
 _SAME_POSE_RAD = 0.02
 _NEAR_THE_POINT = 0.02
-
-Seen = TypeVar("Seen")
 
 
 class Measured(NamedTuple):
@@ -64,7 +62,7 @@ class Session:
     say: Say
     live: bool
 
-    def gather(
+    def gather[Seen](
         self, asks: Sequence[guide.Ask], see: Callable[[Hold], Seen | None], complaint: str
     ) -> tuple[Array, list[Seen]]:
         """Joint positions, with what was seen from each. A pose that is held again is replaced."""

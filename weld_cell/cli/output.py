@@ -3,9 +3,8 @@
 import json
 import sys
 from collections.abc import Iterable, Iterator
-from typing import Any, TypeVar
+from typing import Any
 
-Item = TypeVar("Item")
 Row = dict[str, Any]
 
 
@@ -45,7 +44,7 @@ class Output:
         """Say what went wrong."""
         print(f"weld: {text}", file=sys.stderr, flush=True)
 
-    def progress(self, items: Iterable[Item], total: int, label: str) -> Iterator[Item]:
+    def progress[Item](self, items: Iterable[Item], total: int, label: str) -> Iterator[Item]:
         """Pass items on, under a progress bar."""
         from rich.console import Console
         from rich.progress import track

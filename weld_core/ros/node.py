@@ -16,7 +16,7 @@ from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
 from threading import Thread
-from typing import Any, TypeVar
+from typing import Any
 
 import rclpy
 from rcl_interfaces.msg import ParameterDescriptor
@@ -39,8 +39,6 @@ DDS_PROFILE_VARIABLE = "FASTRTPS_DEFAULT_PROFILES_FILE"
 _DISCOVERY_S = 1.0
 _POLL_S = 0.01
 
-Value = TypeVar("Value")
-
 
 def qos(topic: Topic) -> Any:
     """The topic's quality of service, for ``rclpy``."""
@@ -56,7 +54,7 @@ def _ros_type(topic: Topic) -> Any:
     return getattr(import_module(f"{package}.msg"), name)
 
 
-def wait_for(probe: Callable[[], Value | None], timeout: float, complaint: str) -> Value:
+def wait_for[Value](probe: Callable[[], Value | None], timeout: float, complaint: str) -> Value:
     """The first true value of ``probe``. Raises `Refusal` with the complaint if none comes."""
     deadline = time.monotonic() + timeout
     while not (value := probe()):
@@ -149,7 +147,7 @@ class Node:
         """Wait."""
         time.sleep(seconds)
 
-    def parameter(self, name: str, default: Value, about: str) -> Value:
+    def parameter[Value](self, name: str, default: Value, about: str) -> Value:
         """Declare a parameter that is fixed at start-up."""
         descriptor = ParameterDescriptor(description=about, read_only=True)
         try:

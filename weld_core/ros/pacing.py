@@ -2,12 +2,9 @@
 
 import time
 from collections.abc import Callable, Iterable, Iterator
-from typing import TypeVar
-
-Item = TypeVar("Item")
 
 
-def paced(
+def paced[Item](
     items: Iterable[Item], time_of: Callable[[Item], float], rate: float = 1.0
 ) -> Iterator[Item]:
     """Hold each item back until its time, counted from the first one's, over ``rate``."""

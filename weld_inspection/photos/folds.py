@@ -16,7 +16,7 @@ def grouped_folds(bad: Array, groups: Array, seed: int = 0) -> list[tuple[Array,
         BadInput: Some fold would have to learn from good welds alone, or from bad ones.
     """
     folds = []
-    if (count := min(FOLDS, len(np.unique(groups)), np.bincount(bad).min())) > 1:
+    if (count := min(FOLDS, len(np.unique(groups)), int(np.bincount(bad).min()))) > 1:
         splitter = StratifiedGroupKFold(count, shuffle=True, random_state=seed)
         folds = [fold for fold in splitter.split(bad, bad, groups) if len(fold[1])]
     if not folds or not all(len(np.unique(bad[train])) == 2 for train, _ in folds):

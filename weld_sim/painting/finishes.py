@@ -93,7 +93,11 @@ def marked(brush: Brush, picture: Array) -> Array:
         stroke(middle + t * half + t**2 * sag, brush.between(0.5, 2.5), rng.uniform(85, 220))
     for _ in range(rng.integers(4) * brush.chance(0.35)):
         scrawl = rng.normal(0, brush.between(2, 12), (14, 2)).cumsum(axis=0).cumsum(axis=0) / 3
-        stroke(rng.uniform(0, SIZE_PX, 2) + scrawl, brush.between(1, 8), rng.choice([20.0, 240.0]))
+        stroke(
+            rng.uniform(0, SIZE_PX, 2) + scrawl,
+            brush.between(1, 8),
+            float(rng.choice([20.0, 240.0])),
+        )
     for spot in rng.uniform(0, SIZE_PX, (rng.integers(60) * brush.chance(0.3), 1, 2)):
         stroke(spot + [(0, 0), (1, 1)], brush.between(1, 7), rng.uniform(0, 255))
     return shaded(picture, np.exp((marks - np.float32(128)) / 70))

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 from numba.extending import register_jitable
@@ -13,10 +13,9 @@ MM = 1e-3
 _VOTERS = 64
 
 Point = complex
-Function = TypeVar("Function", bound=Callable[..., object])
 
 
-def compiled(function: Function) -> Function:
+def compiled[Function: Callable[..., object]](function: Function) -> Function:
     """Let compiled code call a function. Called from Python, it stays Python, for a debugger."""
     options = {"error_model": "numpy", "fastmath": {"reassoc", "contract", "arcp", "nsz"}}
     return register_jitable(no_cfunc_wrapper=True, **options)(function)
