@@ -40,7 +40,7 @@ class Recipe:
         crop_px: Their side, a multiple of 32.
         learning_rate: AdamW's, at its height.
         objective: What to minimise.
-        ce_share: The share of cross-entropy in an objective that has a Lovász term.
+        ce_share: The share of cross-entropy in an objective that has a second term.
         ohem_steps: So many steps at the start use OHEM instead.
         mode: Which layers learn. The others keep their batch norm's statistics too.
         frozen_norm: Keep those statistics in all layers, as suits a few photos.

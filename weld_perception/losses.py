@@ -11,7 +11,7 @@ from torch.nn import functional as F
 from weld_core.mask import NOT_JOINTS
 from weld_perception.networks.base import enlarge
 
-Objective = Literal["ce", "ohem", "ce_lovasz", "ce_joint_lovasz"]
+Objective = Literal["ce", "ohem", "ce_lovasz", "ce_dice"]
 
 PAPER_CE_SHARE = 0.04
 """The paper's lambda: cross-entropy's share of the post-training loss."""
@@ -35,13 +35,19 @@ def lovasz(probability: Tensor, truth: Tensor) -> Tensor:
     return errors @ jaccard.diff(prepend=jaccard.new_zeros(1))
 
 
+def dice(probability: Tensor, truth: Tensor) -> Tensor:
+    """One minus the soft Dice score. With no truth and nothing found, it is zero."""
+    return 1 - (2 * (probability * truth).sum() + 1) / (probability.sum() + truth.sum() + 1)
+
+
 @dataclass(frozen=True)
 class Loss:
     """An objective, with the paper's class weights. Labels are `batches.targets`.
 
     ``ohem`` is the cross-entropy of the hardest pixels: all under 70% sure, and at least a 16th.
-    ``ce_lovasz`` averages the Lovász loss over the classes present, and ``ce_joint_lovasz`` takes
-    that of all joints as one, so that doubt about a seam's kind does not weaken the seam.
+    ``ce_lovasz`` averages the Lovász loss over the classes present. That suits only a network that
+    is good already: under an IoU of 0.5, its cheapest answer is a probability of one half.
+    ``ce_dice`` takes all joints as one, so that doubt about a seam's kind does not weaken the seam.
     """
 
     classes: Sequence[str]
@@ -73,14 +79,14 @@ class Loss:
             weight = weight * (entropy >= threshold.clamp(max=_SURE_ENOUGH))
         mean_entropy = entropy @ weight / weight.sum()
 
-        def overlap(answer: int, truth: Tensor) -> Tensor:
-            return lovasz(enlarge(probability[:, answer, None], cell)[:, 0], truth)
+        def whole(answer: int) -> Tensor:
+            return enlarge(probability[:, answer, None], cell)[:, 0]
 
         if self.objective == "ce_lovasz":
-            each = [overlap(answer, labels == answer) for answer in labels.unique().tolist()]
+            each = [lovasz(whole(answer), labels == answer) for answer in labels.unique().tolist()]
             return torch.lerp(torch.stack(each).mean(), mean_entropy, self.ce_share)
-        if self.objective == "ce_joint_lovasz":
-            return torch.lerp(overlap(-1, joints[labels.long()]), mean_entropy, self.ce_share)
+        if self.objective == "ce_dice":
+            return torch.lerp(dice(whole(-1), joints[labels.long()]), mean_entropy, self.ce_share)
         return mean_entropy
 
 

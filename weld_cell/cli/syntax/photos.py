@@ -71,7 +71,7 @@ def _training(commands: Commands) -> None:
     add("--held-out", type=Path, metavar="DIR", help="score on these, not on a fifth of the photos")
     add("--steps", type=at_least(1), help="default: 200, or 5000 afresh")
     add("--batch", type=at_least(1), help="crops in a step (default: 4, or 12 afresh)")
-    add("--objective", choices=["ce", "ohem", "ce_lovasz", "ce_joint_lovasz"])
+    add("--objective", choices=["ce", "ohem", "ce_lovasz", "ce_dice"])
     add("--mode", choices=["decoder", "partial", "full"], help="which layers learn")
     add("--seed", type=at_least(0), default=0)
 
