@@ -31,6 +31,7 @@ _REACH = 6 * MM
 _FIT = 8 * MM
 _MIN_STEP = 0.8 * MM
 _MIN_LEG = 1.5 * MM
+_TALLEST = 7 * MM
 _RAGGED = 6
 _DOUBT_PER_NODE = 0.01 * MM
 
@@ -177,11 +178,23 @@ def _has_shape(pair: _Pair, kind: int, askew: float) -> bool:
         shaped = (
             (pair.turn < 115) & (pair.overrun < 3 * MM) & (kind != LAP or pair.short < 2.5 * MM)
         )
+        # Two reflections, one at each end of a long face, look like the plates of a tall lap.
+        wall, base = (pair.left, pair.right) if pair.before >= 0 else (pair.right, pair.left)
+        shaped &= (kind != LAP) | (wall.length < _TALLEST) | (base.length > LONGEST_GHOST)
         # A reflection that happens to touch a plate makes a short leg, with the plate face on.
-        shaped &= (
-            (max(pair.before, pair.after) >= 0) | (pair.leg > LONGEST_GHOST) | (abs(pair.tilt) < 22)
-        )
+        square = (abs(pair.tilt) < 22) & (pair.turn > 70)
+        shaped &= (max(pair.before, pair.after) >= 0) | (pair.leg > LONGEST_GHOST) | square
     return shaped & long_enough & (pair.stretch < 2.5) & (kind != NOTHING)
+
+
+@compiled
+def _overshoot(faces: list[Face], pair: _Pair) -> float:
+    """How far a lap's wall or its top runs past their edge, as it does if one is a reflection."""
+    top = faces[max(pair.before, pair.after)]
+    wall, way = (pair.left, -1) if pair.before >= 0 else (pair.right, 1)
+    brink, outer = (top.end, wall.start) if way < 0 else (top.start, wall.end)
+    edge = local(Line(brink, top.line.direction), crossing(top.line, wall.line))
+    return max(way * edge.real, local(top.line, outer).imag)
 
 
 @compiled
@@ -210,6 +223,8 @@ def _measure(
         # A short face that stands apart from the joint may be a reflection.
         apart = max(size(end - center) - 1 * MM, 0.0) * (kind != V_GROOVE)
         doubt += 0.08 * apart * (face.support * outline.stride * outline.pitch < 2 * MM)
+    if kind == LAP and max(pair.before, pair.after) >= 0:
+        doubt += max(_overshoot(faces, pair) - 0.15 * MM, 0.0)
     if kind == CORNER:
         empty = opening.level + opening.sag + opening.bulge < 0.5
         gap = opening.width * (empty and opening.width > 3 * outline.stride * outline.pitch)
@@ -259,9 +274,9 @@ def _read(outline: Outline, faces: list[Face], pair: _Pair, wanted: int) -> Read
         return no_joint(COVERED, 0.97 * support)
     filled = opening.level + opening.sag > 0.5
     rounded = filled & (opening.sag > 0.25) & (not flat_root)
-    floored = (rounded | (filled & (pair.turn > 135))) & (
-        opening.width > 0.3 * min(left.length, right.length)
-    )
+    least = 0.3 if kind == V_GROOVE else 0.7  # spatter in a fillet's root rounds it a little
+    floored = rounded | (filled & (pair.turn > 135))
+    floored &= opening.width > least * min(left.length, right.length)
     floored |= (opening.smooth > 0.6) & (opening.width > 1.2 * max(left.length, right.length))
     if floored & (pair.turn > 0):
         return no_joint(NOTHING, 0.0)

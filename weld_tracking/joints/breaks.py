@@ -43,6 +43,7 @@ class Break(NamedTuple):
         middle: Along the plates, from midway between those.
         width: From edge to edge, along the plates.
         step: How much higher the right edge is.
+        jump: Likewise, by the few nodes beside it alone.
         opening: The width, or less if the sensor sees less of it.
         plate: The length that was fitted on the shorter side.
         seen: How much of the width has returns.
@@ -55,6 +56,7 @@ class Break(NamedTuple):
     middle: Line
     width: float
     step: float
+    jump: float
     opening: float
     plate: float
     seen: float
@@ -88,7 +90,7 @@ def plate_edge(outline: Outline, face: Face, node: int, beyond: int, way: int) -
     fall *= (steps >= 2) & (fall > 1.5 * tolerance)
     point = line.origin + line.direction * way * (reach + outline.pitch / 2)
     plate = min(1.15 * count * outline.stride * outline.pitch / line.direction.real, face.length)
-    walled = (fall > SCRATCH_DEPTH) & (fall > 1.3 * (reach - furthest + 1.5 * _ROUNDING))
+    walled = (fall > SCRATCH_DEPTH) & (fall > 5 * (reach - furthest + 1.5 * _ROUNDING))
     return Edge(point, wide, plate, rough, fall, walled, last)
 
 
@@ -103,6 +105,15 @@ def _up_to_void(outline: Outline, edge: Edge, brink: int, way: int) -> Edge:
         return edge
     point = top.origin + top.direction * end.real
     return Edge(point, edge.line, edge.plate, edge.rough, edge.fall, edge.walled, brink)
+
+
+@compiled
+def _height(outline: Outline, line: Line, node: int, way: int) -> float:
+    """The median height above a line of three nodes, from one on."""
+    nodes, last = outline.nodes, len(outline.nodes) - 1
+    a, b = local(line, nodes[node]).imag, local(line, nodes[min(max(node + way, 0), last)]).imag
+    c = local(line, nodes[min(max(node + 2 * way, 0), last)]).imag
+    return max(min(a, b), min(max(a, b), c))
 
 
 @compiled
@@ -127,4 +138,5 @@ def measure_break(outline: Outline, faces: list[Face], before: int, after: int) 
         above += pitch * (height > abs(step) / 2 + outline.tolerance)
         deep += pitch * (height < -abs(step) / 2 - SCRATCH_DEPTH)
     opening, plate = min(width, chord.real), min(left.plate, right.plate)
-    return Break(left, right, middle, width, step, opening, plate, seen, above, deep)
+    jump = _height(outline, middle, after, 1) - _height(outline, middle, before, -1)
+    return Break(left, right, middle, width, step, jump, opening, plate, seen, above, deep)

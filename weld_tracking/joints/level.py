@@ -96,10 +96,14 @@ def _lap(outline: Outline, gap: Break, lower: Face, support: float) -> tuple[Rea
 
 @compiled
 def _stepped(gap: Break) -> float:
-    """A step's size, in units of the most that one wavy, spattered plate would show."""
+    """A step's size, in units of the most that one wavy, spattered plate would show.
+
+    Fits, near or broad, may reach across another break, so the nodes beside this one must agree.
+    """
     left, right, at = gap.left, gap.right, gap.middle.origin
     broad = (local(left.line, at) - local(right.line, at)).imag
-    step = min(abs(gap.step), broad * math.copysign(1, gap.step))
+    sign, rounding = math.copysign(1, gap.step), min(max(left.fall, right.fall), 0.04 * MM)
+    step = min(abs(gap.step), broad * sign, gap.jump * sign + _MIN_STEP + rounding)
     chance = _MIN_STEP + 1.5 * max(left.rough, right.rough)
     return step / (chance * (0.75 + 0.5 * max(gap.width, 0.0) / MM))
 

@@ -30,6 +30,7 @@ _MIN_TOLERANCE = 0.06 * MM
 _MIN_LENGTH = 0.6 * MM
 _MIN_RUN = 0.2 * MM  # anything shorter is another surface crossing the line
 _MAX_HOLE = 4 * MM
+_MAX_CROSSED = 12  # nodes of other faces within a hole: more than one crest of spatter has
 _MIN_JUMP = 0.2 * MM
 
 
@@ -164,26 +165,32 @@ def mark_ghosts(outline: Outline) -> None:
 
 @compiled
 def _longest_group(outline: Outline, line: Line) -> tuple[int, int]:
-    """The range of nodes whose unbroken, unowned runs along a line most outweigh their holes."""
+    """The range of nodes whose unbroken, unowned runs along a line most outweigh their holes.
+
+    A hole in which a better face shows ends a group, or the crests of spatter would make a plate.
+    """
     nodes, owners, count = outline.nodes, outline.owners, len(outline.nodes)
     best, best_start, best_stop = 0.0, 0, 0
     run, previous, members, group, worth, group_end = 0, 0, 0, 0, 0.0, -math.inf
+    others, others_at_run, others_at_end = 0, 0, 0
     for k in range(count + 1):
-        if k < count and (
-            owners[k] > STRAY or abs(local(line, nodes[k]).imag) >= outline.tolerance
-        ):
-            continue
+        if k < count:
+            off, owned = abs(local(line, nodes[k]).imag) >= outline.tolerance, owners[k] > STRAY
+            others += off & owned
+            if off | owned:
+                continue
         if members and (k == count or k - previous > 2):
             start, end = local(line, nodes[run]).real, local(line, nodes[previous]).real
             if members >= 4 and abs(end - start) >= _MIN_RUN:
                 hole = abs(start - group_end)
                 worth -= hole / 10
-                if hole > _MAX_HOLE or worth < 0:
+                if hole > _MAX_HOLE or worth < 0 or others_at_run - others_at_end > _MAX_CROSSED:
                     group, worth = run, 0.0
-                worth, group_end = worth + abs(end - start), end
+                worth, group_end, others_at_end = worth + abs(end - start), end, others_at_run
                 if worth > best:
                     best, best_start, best_stop = worth, group, previous + 1
             members = 0
+        others_at_run = others_at_run if members else others
         run, previous, members = run if members else k, k, members + 1
     return best_start, best_stop
 

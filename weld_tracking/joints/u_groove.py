@@ -8,7 +8,7 @@ import numpy as np
 from weld_core.geometry import Array
 from weld_tracking.joints.lines import MM, Point, compiled, local, size
 from weld_tracking.joints.mouth import MIN_DEPTH, Mouth
-from weld_tracking.joints.outline import Outline
+from weld_tracking.joints.outline import LONGEST_GHOST, Outline
 from weld_tracking.joints.reading import MAX_GAP, NOTHING, U_GROOVE, Reading, no_joint
 from weld_tracking.joints.trough import Trough, agreement, depth_in_metal, refine
 
@@ -204,7 +204,8 @@ def _half(shape: Trough, shear: float, nodes: Array, side: int, tolerance: float
 def u_groove(outline: Outline, mouth: Mouth, wanted: int, rival: float) -> Reading:
     """A groove with a floor, unless it could not have more support than a ``rival`` reading."""
     nodes, width = _smooth_nodes(outline, mouth), mouth.right.real - mouth.left.real
-    if len(nodes) < max(_MIN_NODES, rival - mouth.support) or width < _MIN_WIDTH:
+    narrowest = _MIN_WIDTH if wanted == U_GROOVE else LONGEST_GHOST
+    if len(nodes) < max(_MIN_NODES, rival - mouth.support) or width < narrowest:
         return no_joint(NOTHING, 0.0)
     shape, shear, doubt = _best_shape(nodes, mouth, outline.tolerance)
     left = _half(shape, shear, nodes, -1, outline.tolerance)
