@@ -19,6 +19,8 @@ from weld_planning.views import View, merge, seen_from
 _BORDER_PX = 16
 _EXPLAINED_PX = 6
 _NEWS_PX = 20
+_FACING = 0.6  # the cosine between a seam's normal and the way to a camera that sees it
+_GRAZING = 0.4  # likewise for one that looks down a web, and so cannot locate the seam at its foot
 
 
 @dataclass(frozen=True)
@@ -40,12 +42,12 @@ def _cut_ends(line: Centerline, view: View) -> tuple[bool, bool]:
     return first, last
 
 
-def _unexplained(line: Centerline, view: View, known: Sequence[Stretch]) -> int:
+def _unexplained(line: Centerline, view: View, known: Sequence[Stretch], cosine: float) -> int:
     """How many of a line's pixels show none of the known seams from the side that they face."""
     eye, pixels = view.base_from_camera[:3, 3], [np.empty((0, 2))]
     for seam in (each.seam for each in known):
         back = eye - seam.points
-        facing = np.sum(back * seam.normals, axis=1) > 0.6 * np.linalg.norm(back, axis=1)
+        facing = np.sum(back * seam.normals, axis=1) > cosine * np.linalg.norm(back, axis=1)
         pixels.append(seen_from(view, seam.points[facing])[0])
     return int((cKDTree(np.vstack(pixels)).query(line.pixels)[0] > _EXPLAINED_PX).sum())
 
@@ -53,7 +55,7 @@ def _unexplained(line: Centerline, view: View, known: Sequence[Stretch]) -> int:
 def _has_news(view: View, known: Sequence[Stretch], settings: Settings) -> bool:
     lines = trace(without_table(view.mask, bare_table(view.points, settings.table)))
     unfinished = any(any(each.cut) for each in known)
-    return unfinished or any(_unexplained(line, view, known) > _NEWS_PX for line in lines)
+    return unfinished or any(_unexplained(line, view, known, _FACING) > _NEWS_PX for line in lines)
 
 
 def _in_first_view(line: Centerline, points: Array, first: View) -> Centerline:
@@ -95,5 +97,5 @@ def overview(
     return mask, [_finding(stretch, first, lines) for stretch in known] + [
         Finding(_in_first_view(line, _rough_points(line, view), first), None, reason)
         for line, view, reason in failed
-        if _unexplained(line, view, known) > len(line.pixels) / 2
+        if _unexplained(line, view, known, _GRAZING) > len(line.pixels) / 2
     ]
