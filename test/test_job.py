@@ -16,7 +16,7 @@ from weld_core.curves import nearest, resample
 from weld_core.edits import Edits
 from weld_planning.backends import make_motions
 from weld_planning.shift import shift
-from weld_planning.survey import posed
+from weld_planning.views import View
 from weld_sim.faults import KINDS, OF_THE_CONTROLLER, Fault
 from weld_sim.scoring import score
 
@@ -162,9 +162,8 @@ def test_the_approval_lapses_if_the_part_moves(tmp_path, size, cause):
 
 
 def test_a_glare_that_spreads_with_the_exposure_is_no_move(cell):
-    frame, mask, world = scene(BUTT).frame, scene(BUTT).mask, scene(BUTT).world(Fault())
-    world.clock.sleep(1)
-    view = posed(frame, mask, cell.robot, world.controller.joint_log)
+    frame, mask = scene(BUTT).frame, scene(BUTT).mask
+    view = View(frame, cell.robot.base_from("camera", cell.home), mask)
     brighter = np.clip(3.0 * frame.color, 0, 255).astype(np.uint8)
     seam = np.argwhere(mask.grey > 127)[::20, ::-1]
     assert shift(brighter, view, [seam], cell.settings.table) < 0.1e-3

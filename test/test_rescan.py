@@ -5,10 +5,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from weld_cell import lookout
 from weld_cell.bag import write_bag
 from weld_cell.demo import Scenario, simulate
-from weld_cell.replay import pipeline
 from weld_cell.sim_devices import TrustingOperator
 from weld_core.curves import arclength, nearest, tangents
 from weld_core.edits import NOT_EDITED, Edits
@@ -40,8 +38,7 @@ def job(monkeypatch, tmp_path):
         monkeypatch.setattr(TrustingOperator, "review", review)
         return simulate(Scenario(arm="ideal"), Segmenter(None), tmp_path)
 
-    for module in (lookout, pipeline):
-        monkeypatch.setattr(module, "locate", mislocate)
+    monkeypatch.setattr("weld_planning.overview.locate", mislocate)
     return run
 
 

@@ -30,8 +30,8 @@ from weld_core.trajectory import Outputs, Trajectory, Window
 from weld_perception.segmenter import Segmenter
 from weld_planning.backends import make_motions, with_planner
 from weld_planning.motion import Motion, Rehearsal
-from weld_planning.survey import find_seams, locate, posed
-from weld_planning.views import merge
+from weld_planning.survey import find_seams, locate
+from weld_planning.views import View, merge
 from weld_sim.clock import SimClock
 from weld_sim.faults import KINDS, OF_THE_CONTROLLER, Fault, FaultyWorld
 from weld_sim.ranges import Ranges
@@ -68,7 +68,7 @@ def _cell() -> tuple[Cell, dict[str, Motion]]:
 
 @dataclass(frozen=True)
 class Scene:
-    """A short part, with its frame and that one's mask."""
+    """A short part, with one frame and mask into which those of all taught views are merged."""
 
     part: str
     seed: int
@@ -80,20 +80,27 @@ class Scene:
         return FaultyWorld(_cell()[0], self.part, self.seed, fault, take, _SHORT)
 
 
+def _merged_view(world: FaultyWorld) -> View:
+    cell, views = _cell()[0], []
+    for pose in np.radians(Cell.load().settings.views_deg):
+        frame = world.expose(0.0, world.controller.arm.robot.base_from("camera", pose))
+        views.append(View(frame, cell.robot.base_from("camera", pose), _segmenter()(frame.color)))
+    return merge(views)
+
+
 @cache
 def scene(number: int) -> Scene:
-    """The parts take turns. Each is the first from its seed on in which one view gives one seam."""
+    """The parts take turns. Each is the first from its seed on in which the views give one seam."""
     cell, part = _cell()[0], _PARTS[number % len(_PARTS)]
 
     def candidates() -> Iterator[Scene]:
         for seed in count(100 * number):
-            world = FaultyWorld(cell, part, seed, Fault(), ranges=_SHORT)
-            mask = _segmenter()((frame := world.frame()).color)
-            view = merge([posed(frame, mask, cell.robot, world.controller.joint_log)])
+            seen = _merged_view(FaultyWorld(cell, part, seed, Fault(), ranges=_SHORT))
+            view = merge([seen])  # as the job will
             with suppress(Refusal):
                 lines = find_seams(view, cell.settings)[1]
                 if len([locate(line, view, cell.settings) for line in lines]) == 1:
-                    yield Scene(part, seed, frame, mask)
+                    yield Scene(part, seed, seen.frame, seen.mask)
 
     return next(candidates())
 
