@@ -120,6 +120,21 @@ def test_a_gap_with_no_step_or_rounding_is_doubted_and_among_dropouts_refused():
     assert "dropouts" in fit_joint(profile).reason
 
 
+def test_a_dropout_beside_a_gap_does_not_borrow_its_step():
+    for seed in (185, 350, 869):
+        profile, truth = hostile_profile("butt", seed)
+        assert abs(fit_joint(profile).center - truth) < 0.1e-3, seed
+
+
+@pytest.mark.parametrize(
+    ("name", "seed"),
+    [("plate", 330), ("scratch", 525), ("scratch", 514), ("plate", 730), ("scratch", 6)],
+    ids=["spatter as a plate", "spatter as a lap", "as a floor", "as a web", "as a wall"],
+)
+def test_spatter_and_reflections_make_no_joint(name, seed):
+    assert isinstance(fit_joint(hostile_profile(name, seed)[0]), NoJoint)
+
+
 @pytest.mark.parametrize("name", profiles.JOINTS)
 def test_hostile_profiles_are_found_and_mirroring_mirrors_the_fit(name):
     errors, mirrored = [], []
