@@ -48,7 +48,7 @@ setup(
             "onnxscript>=0.5",
             "huggingface-hub>=1.0",
             "safetensors>=0.4",
-            "scikit-learn>=1.8",
+            "scikit-learn>=1.10",
             "transformers>=5.27,<6",
         ],
         "realsense": ["pyrealsense2>=2.59"],

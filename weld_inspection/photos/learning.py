@@ -22,7 +22,7 @@ BAD_PASSED, GOOD_FAILED, BEADS_DOUBTED = 0.03, 0.1, 0.03
 _UNSURE = np.log(0.7 / 0.3)  # chances between these are for review, however clear the photos were
 _ALIKE = 0.1  # photos of one set-up lie this close, even if those for training are near twins
 _BLANKS = 48, 120
-_FREEDOM = 3000  # scikit-learn's C, for features of unit length and weights that sum to one
+_PENALTY = 1 / 3000  # for features of unit length and weights that sum to one
 
 Progress = Callable[[Iterable[Array], int, str], Iterator[Array]]
 
@@ -66,7 +66,7 @@ def _logistic(features: Array, labels: Array, weights: Array) -> Array:
     """Coefficients and then the bias, with both classes weighing the same."""
     mean, scale = features.mean(axis=0), (features.std(axis=0) + 1e-6) * features.shape[1] ** 0.5
     weights = weights / (2 * np.bincount(labels, weights)[labels.astype(int)])
-    fit = LogisticRegression(C=_FREEDOM, max_iter=1000, tol=1e-5)
+    fit = LogisticRegression(alpha=_PENALTY, max_iter=1000, tol=1e-5)
     coefficients = fit.fit((features - mean) / scale, labels, weights).coef_[0] / scale
     return np.append(coefficients, fit.intercept_[0] - coefficients @ mean)
 
