@@ -57,6 +57,13 @@ def test_a_mitre_fillet_has_the_legs_and_throat_of_its_triangle():
     assert (bead.verdict, bead.level) == ("ok", "B")
 
 
+def test_a_laps_edge_that_seems_to_shift_for_a_moment_is_not_taken_for_its_toe():
+    lap, toe = np.minimum(np.abs(X), 6.4 - X), 2.6
+    weld = np.where(np.abs(X) < toe, toe + cap(0, toe, 0.3), lap)
+    bead = graded((15, weld), (4, weld + 0.075), (15, weld), before=lap, kind="lap")
+    assert bead.sizes["right_leg_mm"][4:-4] == pytest.approx([toe * 2**0.5] * 26, abs=0.05)
+
+
 @pytest.mark.parametrize(
     ("section", "imperfection"),
     [
@@ -81,6 +88,21 @@ def test_a_defect_is_named_and_placed(section, imperfection):
 def test_what_is_not_seen_is_not_passed(section):
     assert graded((30, section)).verdict == "review"
     assert graded((20, cap(0, 4, 1)), (6, section), (90, cap(0, 4, 1))).verdict != "ok"
+
+
+def test_a_skip_is_flagged_though_the_bead_shades_its_root():
+    weld, shaded = np.maximum(np.abs(X), 3.5), np.where(np.abs(X - 0.3) < 0.7, np.nan, np.abs(X))
+    stretches = (20, weld), (2, shaded), (3, np.nan * X), (20, weld)
+    bead = graded(*stretches, before=np.abs(X), kind="fillet")
+    assert [(f.imperfection, f.from_mm, f.to_mm) for f in bead.findings] == [
+        ("missing bead", 20, 22)
+    ]
+
+
+def test_a_clamp_beside_the_bead_is_not_a_misaligned_plate():
+    clamp = np.select([X < -5, X < -2], [4, np.nan], 0)
+    bead = graded((30, clamp + cap(0, 4, 1)), before=clamp + BUTT)
+    assert (bead.verdict, bead.findings) == ("review", [])
 
 
 def test_a_corner_of_the_seam_and_a_joint_that_was_never_seen_are_for_review():

@@ -150,7 +150,8 @@ def grade(bead: Measured, requirement: Requirement, corners: Sequence[float] = (
         name: _steadied(np.where(clear, values, np.nan))
         for name, values in in_shop_units(bead.sizes).items()
     }
-    missing = binary_opening(bead.missing & clear, np.ones(3))
+    # The ends of a bead shade most of a short skip between them.
+    missing = bead.missing & binary_opening((bead.missing | ~bead.seen) & clear, np.ones(3))
     seen = missing | (bead.seen & np.isfinite(sizes["width"]))
     limits = [*rules(sizes, requirement.thickness_mm, requirement.throat_mm)]
     levels = np.max([(len(LEVELS) - 1) * missing, *(rule.levels for rule in limits)], axis=0)

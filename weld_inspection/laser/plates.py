@@ -117,11 +117,16 @@ def open_joint(surface: Surface, kind: str) -> Plates:
 
 
 def _edge_shift(surface: Surface, before: Plates) -> Array:
-    """How much higher a lap's edge lies than before, from wherever the bead leaves some bare."""
+    """How much higher a lap's edge lies than before, from wherever the bead leaves some bare.
+
+    A section's own edge counts if it agrees with its neighbours'; an undercut's floor does not.
+    """
     x, z = _halves(surface)
     shift = z - before.slope[..., None] * x - before.height[..., None]
     bare = _facelike(surface, "lap")[1] & (np.abs(shift) < _MAX_SHIFT_M / 2)
-    return np.nan_to_num(_steadied(medians(shift, bare & (bare.sum(axis=-1, keepdims=True) > 3))))
+    own = medians(shift, bare & (bare.sum(axis=-1, keepdims=True) > 3))
+    steady = np.nan_to_num(_steadied(own))
+    return np.where(np.abs(own - steady) < 3 * surface.resolution.roughness, own, steady)
 
 
 def welded_joint(surface: Surface, kind: str, before: Plates | None) -> Plates:
