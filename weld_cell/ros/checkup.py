@@ -138,6 +138,7 @@ def check_cell(node: Node, cell: Cell) -> Iterator[Finding]:
     heard, settings = _Listener(node, cell), cell.settings
     joints, color, profiles = topics.JOINT_STATES, topics.COLOR, topics.PROFILES
     laser_hz = settings.laser.scan_speed_mm_s / _PROFILE_SPACING_MM
+    nodes = _NODES | ({"inspection": "model"} if settings.bead_model else {})
     checks: dict[str, tuple[Callable[[], str], str]] = {
         "robot rate": (partial(heard.rate, joints, 40), "start MotoROS2 and the micro-ROS agent"),
         "robot clock": (partial(heard.clock, joints, 0.03), _SYNC),
@@ -150,7 +151,7 @@ def check_cell(node: Node, cell: Cell) -> Iterator[Finding]:
         "laser clock": (partial(heard.clock, profiles, 0.03), _SYNC),
         **{
             f"{name} node": (partial(heard.health, f"{name}: {what}"), "see its log")
-            for name, what in _NODES.items()
+            for name, what in nodes.items()
         },
         "job node": (heard.same_cell, "launch cell.launch.py with this cell file"),
         "transforms": (heard.transforms, "run only the launch file's robot_state_publisher"),
