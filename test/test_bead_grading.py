@@ -202,4 +202,4 @@ def test_real_scans_show_beads_of_a_likely_size(real_data, weld):
     clouds = sorted((real_data / "bead_clouds").glob("*.pcd"))
     status, beads, _ = weld("grade", *clouds, "--thickness", 6, "--throat", 3)
     assert (status, [each["kind"] for each in beads]) == (0, ["fillet"] * 2 + ["butt"] * 2)
-    assert all(8 < each["width_mm"] < 15 for each in beads)
+    assert all(8 < each["width_mm"] < 15 and each["seen"] > 0.7 for each in beads)

@@ -22,12 +22,13 @@ from weld_planning.tracing import trace
 _PIXEL_M, _MAX_SPACING_M = 0.0005, 0.001
 _BEAD_M, _WALL_M = (0.0005, 0.006), (0.009, 0.015)  # heights over the plate
 _WALL_SHARE = 0.004
-_JOINED_PX, _SMOOTHING_PX, _MARGIN_PX = 7, 12, 20
+_JOINED_PX, _MARGIN_PX = 7, 20
+_BEAD_SMOOTHING_PX, _WALL_SMOOTHING_PX = 12, 3  # a bead's outline is ragged, and a wall's is not
 _NEAR_M = 0.015
 _UP = np.array([0, 0, 1.0])
 
 
-def _lines(spots: Array) -> list[Array]:
+def _lines(spots: Array, smoothing_px: float) -> list[Array]:
     """Smooth centerlines (n, 3) on the plate, through the spots (m, 2)."""
     if not len(spots):
         return []
@@ -39,7 +40,7 @@ def _lines(spots: Array) -> list[Array]:
     lines = []
     for line in trace(SeamMask(cv2.dilate(mask, brush))):
         weights = np.ones(len(line.pixels))
-        pixels = smooth(line.pixels, _SMOOTHING_PX, weights=weights, closed=line.closed)
+        pixels = smooth(line.pixels, smoothing_px, weights=weights, closed=line.closed)
         lines.append(np.pad(resample(corner + _PIXEL_M * pixels, _PIXEL_M), ((0, 0), (0, 1))))
     return lines
 
@@ -60,9 +61,10 @@ def find_welds(points: Array) -> list[Seam]:
     )
     if len(wall) > _WALL_SHARE * len(points):
         plate = local[np.abs(local[:, 2]) < _BEAD_M[0]][::10]
-        seams = [_fillet(foot, plate) for foot in _lines(wall)]
+        seams = [_fillet(foot, plate) for foot in _lines(wall, _WALL_SMOOTHING_PX)]
     else:
-        seams = [Seam(line, np.tile(_UP, (len(line), 1)), "butt") for line in _lines(bead)]
+        lines = _lines(bead, _BEAD_SMOOTHING_PX)
+        seams = [Seam(line, np.tile(_UP, (len(line), 1)), "butt") for line in lines]
     return [seam.transformed(cloud_from_plate) for seam in seams]
 
 
