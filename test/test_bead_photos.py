@@ -44,6 +44,7 @@ def folder(tmp_path):
     "text",
     [
         "path,group\nok/0.png,a\nnok/3.png,a\n",
+        "path,group\nok/0.png,Tr\u00e4ger\nnok/3.png,Tra\u0308ger\n",
         '\ufeffMay\r\n\r\nGroup; Path \r\n"A";.\\ok\\0.png\r\na ; C:\\shop\\nok\\3.PNG\r\n;\r\n',
         "path\tgroup\tnote\nok/0.png\t1\nnok/3.png\t1\tsame, from behind\nok/1.png\t\nok/2.png",
     ],

@@ -1,7 +1,7 @@
 """Entropy and whole segmentation, timed beside plain scikit-image on the same photos."""
 
 from collections.abc import Callable, Iterator, Sequence
-from time import perf_counter
+from time import process_time
 from typing import Any
 
 import numpy as np
@@ -45,12 +45,12 @@ def _shared_pixels(ours: Sequence[Array], plain: Sequence[Array]) -> str:
 
 
 def _timed(stage: Stage, grey: Array) -> tuple[Array, float]:
-    start = perf_counter()
-    return stage(grey), 1000 * (perf_counter() - start)
+    start = process_time()
+    return stage(grey), 1000 * (process_time() - start)
 
 
 def stage_times(greys: Sequence[Array]) -> Iterator[dict[str, Any]]:
-    """Median milliseconds a photo. Both versions take turns, so a busy machine slows both."""
+    """Median milliseconds of CPU time a photo, with both versions taking turns."""
     for name, versions, agreement in (
         ("entropy", (local_entropy, plain_entropy), _largest_difference),
         ("segmentation", (segmentation.segment_bead, plain_segmentation), _shared_pixels),

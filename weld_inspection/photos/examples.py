@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from io import StringIO
 from pathlib import Path, PureWindowsPath
+from unicodedata import normalize
 
 import numpy as np
 
@@ -17,9 +18,14 @@ GROUPS = "groups.csv"
 MIN_PHOTOS = 5
 
 
+def _plain(text: str) -> str:
+    """The same for any case and spacing, and for accents as macOS spells them."""
+    return " ".join(normalize("NFKC", text).split()).casefold()
+
+
 def _key(path: str | Path) -> str:
     """Such as ``ok/1.jpg``, however the path to it is written."""
-    return "/".join(PureWindowsPath(path).parts[-2:]).casefold()
+    return _plain("/".join(PureWindowsPath(path).parts[-2:]))
 
 
 def _read_groups(path: Path) -> dict[str, str]:
@@ -29,7 +35,7 @@ def _read_groups(path: Path) -> dict[str, str]:
         table = csv.reader(
             StringIO(text), delimiter=max(",;\t", key=text.count), skipinitialspace=True
         )
-        rows = [[" ".join(cell.split()).casefold() for cell in row] for row in table]
+        rows = [[*map(_plain, row)] for row in table]
     header = next((row for row in rows if {"path", "group"} <= {*row}), None)
     if header is None:
         raise BadInput(f"{path}: no line names the columns path and group")
