@@ -99,6 +99,12 @@ def test_a_skip_is_flagged_though_the_bead_shades_its_root():
     ]
 
 
+def test_a_bead_with_a_hidden_flank_is_not_missing():
+    weld = np.where(np.abs(X - 2.3) < 0.4, np.nan, np.maximum(-np.abs(X), 0.9 - 0.5 * X**2))
+    bead = graded((30, weld), before=BUTT - np.abs(X), kind="corner")
+    assert (bead.verdict, bead.findings) == ("review", [])
+
+
 def test_a_clamp_beside_the_bead_is_not_a_misaligned_plate():
     clamp = np.select([X < -5, X < -2], [4, np.nan], 0)
     bead = graded((30, clamp + cap(0, 4, 1)), before=clamp + BUTT)

@@ -139,9 +139,11 @@ def measure_bead(surface: Surface, kind: str, before: Plates | None = None) -> M
     sunken = seen & wide & (sizes.get("underfill", np.inf) < _UNFILLED_M)
     slack = _SHADED_ROOT_M if kind in FILLET_JOINTS else _NARROWEST_M / 2
     as_before = plates.inner.sum(axis=0) < opening.sum(axis=0) + slack
-    astray = (reach < np.minimum(opening, _MAX_GAP_M / 2) - 4 * resolution.roughness).any(axis=0)
+    falls_short = reach < np.minimum(opening, _MAX_GAP_M / 2) - 4 * resolution.roughness
+    # Unless that plate is seen to be bare, its toe is only hidden, as a steep flank's can be.
+    astray = (falls_short & (plates.inner < opening + slack)).any(axis=0)
     missing = np.where(crowned, astray, as_before & ~sunken)
-    known = wide & ~missing
+    known = wide & ~missing & ~falls_short.any(axis=0)
     told = dict.fromkeys(("width", "excess", "misalignment"), flanked)
     told |= dict.fromkeys(("undercut", "underfill"), known)
     sizes = {
