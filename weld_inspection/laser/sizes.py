@@ -17,6 +17,7 @@ _SEEN_BESIDE_M = 0.0008
 _MAX_GAP_M = 0.003
 _UNFILLED_M = 0.002
 _SHADED_ROOT_M = 0.0025  # what a fillet weld's end can hide of the bare root; a weld is wider
+_FROM_PART_OF_A_SECTION = ("width", "excess", "undercut", "underfill", "misalignment")
 
 
 @dataclass(frozen=True)
@@ -131,9 +132,7 @@ def measure_bead(surface: Surface, kind: str, before: Plates | None = None) -> M
         sizes["misalignment"] = np.abs(np.diff(plates.height, axis=0)[0])
 
     needed = ((past_toe < _SEEN_BESIDE_M) & (on_plate | (past_toe < 0))).all(axis=0)
-    unseen = needed & np.isnan(z)
-    seen = np.isfinite(chord) & ~unseen.any(axis=1)
-    flanked = ~(unseen & ~on_bead).any(axis=1)  # or else a clamp may have been taken for a plate
+    seen = np.isfinite(chord) & ~(needed & np.isnan(z)).any(axis=1)
     wide = reach.sum(axis=0) > _NARROWEST_M
     crowned = rises.any(axis=0) & wide
     sunken = seen & wide & (sizes.get("underfill", np.inf) < _UNFILLED_M)
@@ -144,10 +143,8 @@ def measure_bead(surface: Surface, kind: str, before: Plates | None = None) -> M
     astray = (falls_short & (plates.inner < opening + slack)).any(axis=0)
     missing = np.where(crowned, astray, as_before & ~sunken)
     known = wide & ~missing & ~falls_short.any(axis=0)
-    told = dict.fromkeys(("width", "excess", "misalignment"), flanked)
-    told |= dict.fromkeys(("undercut", "underfill"), known)
     sizes = {
-        name: np.where(known & told.get(name, seen), values, np.nan)
+        name: np.where(known & (seen | (name in _FROM_PART_OF_A_SECTION)), values, np.nan)
         for name, values in sizes.items()
     }
     return Measured(sizes, missing, missing | (seen & known), toes, surface, plates)
