@@ -105,6 +105,13 @@ def test_a_bead_with_a_hidden_flank_is_not_missing():
     assert (bead.verdict, bead.findings) == ("review", [])
 
 
+def test_a_short_undercut_is_flagged_though_half_of_it_is_in_shadow():
+    sound = cap(0, 4, 1)
+    cut, shaded = sound - cap(4.8, 0.8, 0.6), np.where(np.abs(X - 4.9) < 0.7, np.nan, sound)
+    bead = graded((40, sound), (2, cut), (2, shaded), (40, sound))
+    assert [each.imperfection for each in bead.findings] == ["undercut"]
+
+
 def test_a_clamp_beside_the_bead_is_not_a_misaligned_plate():
     clamp = np.select([X < -5, X < -2], [4, np.nan], 0)
     bead = graded((30, clamp + cap(0, 4, 1)), before=clamp + BUTT)

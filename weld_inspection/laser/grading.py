@@ -146,8 +146,10 @@ def grade(bead: Measured, requirement: Requirement, corners: Sequence[float] = (
     along = np.arange(len(bead.seen))
     inside = np.minimum(along, along[::-1]) >= END_MM
     clear = inside & (np.abs(along - np.c_[[*corners]] / STATION_M) > _CORNER_MM).all(axis=0)
+    # A part-seen section gives the least that a size can be, so it must not outvote whole ones.
+    voters = clear, clear & bead.seen
     sizes = {
-        name: _steadied(np.where(clear, values, np.nan))
+        name: np.fmax(*(_steadied(np.where(each, values, np.nan)) for each in voters))
         for name, values in in_shop_units(bead.sizes).items()
     }
     # The ends of a bead shade most of a short skip between them.
