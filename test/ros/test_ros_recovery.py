@@ -22,7 +22,7 @@ SENSING = {"segmentation": "masks", "gocator": "sensor", "tracking": "/gocator/p
 @pytest.fixture(scope="module")
 def cell_up(shared_graph):
     graph = shared_graph
-    graph.cell_file = graph.write_cell("cell.yaml", speed_mm_s=12, views=1)
+    graph.cell_file = graph.write_cell("cell.yaml", speed_mm_s=12)
     graph.start("sim", part="fillet", seed=2)
     for name in ("job", "guard", *SENSING):
         graph.start(name, runs=graph.folder / "runs")
@@ -83,7 +83,7 @@ def test_an_edited_job_can_be_paused(cell_up):
     subprocess.run([*WELD, "edit", shown, "--trim", "1", "0", "2"], check=True)
     with pytest.raises(Refusal, match="not the fingerprint"):
         console.approve(shown)
-    assert graph.truth()["goals"] == 0
+    assert graph.truth()["goals"] == 2  # to the other two views
     console.approve(console.state.approval)
     weld_for_a_moment(graph, console)
     assert outlived(graph, lambda: graph.probe.call(topics.PAUSE)) < 0.5
