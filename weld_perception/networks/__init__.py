@@ -15,5 +15,5 @@ NETWORKS = {
 }
 """The paper's five and ours, as module and class. Each is imported only when it is used."""
 
-EXPORTABLE = ("hybrid", "mobile", "bisenetv2")
+EXPORTABLE = ("mobile", "bisenetv2")
 """Those that a model file can hold."""
