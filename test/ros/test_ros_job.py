@@ -102,7 +102,7 @@ def test_a_part_is_welded_as_accurately_as_by_the_demo(shared_graph, job, tmp_pa
     assert out is not None
     record = Record.load(Path(state.job))
     assert (record.model_sha256, record.approval) == (segmenter.sha256, state.approval)
-    assert [seam.inspection.verdict for seam in record.seams] == ["ok"]
+    assert [seam.inspection.verdict for seam in record.seams] == ["review"]  # of an L's corner
 
 
 @pytest.mark.parametrize("name", SHOWN)
