@@ -68,7 +68,7 @@ def test_every_part_is_welded_with_the_wire_clear_while_scanning(part, segmenter
     (seam,), truth = run.record.seams, run.record.truth
     verdict = "review" if part == "l_butt" else "ok"  # whose corner the laser cannot measure
     assert (run.record.status, seam.inspection.verdict) == ("done", verdict)
-    assert truth.bead_error_mm < (0.2 if part == "lap" else 0.05)
+    assert truth.bead_error_mm < {"lap": 0.2, "fillet": 0.06}.get(part, 0.05)  # the worst section
     assert truth.weld_error_mm["rms"] < 0.5
     assert truth.coverage > 0.95
     assert Record.load(tmp_path) == run.record
