@@ -8,7 +8,7 @@ from scipy.optimize import linear_sum_assignment
 from scipy.spatial import cKDTree
 
 from weld_core.curves import arclength, interpolate, resample
-from weld_core.geometry import Array, dot, pose
+from weld_core.geometry import Array, apply, dot, pose
 from weld_core.seam import Seam
 
 END_SLACK_M = 0.02
@@ -84,8 +84,9 @@ def _refined(known: Sequence[Seam], seen: Sequence[Seam], guess: Array) -> Array
     """A guess from one seam, fitted to all that lie near it."""
     old = np.vstack([*map(_samples, known)])
     new = np.vstack([resample(seam.points, _STEP_M / 2) for seam in seen])
+    tree = cKDTree(new)
     for _ in range(4):
-        apart, nearest = cKDTree(new).query(old @ guess[:3, :3].T + guess[:3, 3])
+        apart, nearest = tree.query(apply(guess, old))
         if (near := apart < END_SLACK_M / 2).sum() > 2:
             guess = _level_fit(old[near], new[nearest[near]])
     return guess

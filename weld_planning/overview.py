@@ -8,7 +8,7 @@ from scipy.spatial import cKDTree
 
 from weld_core.cell import Settings
 from weld_core.errors import Refusal
-from weld_core.geometry import Array, apply, describe
+from weld_core.geometry import Array, apply, describe, dot
 from weld_core.mask import SeamMask
 from weld_core.seam import Centerline, Seam
 from weld_planning.stitching import Stretch, stitch
@@ -47,15 +47,16 @@ def _unexplained(line: Centerline, view: View, known: Sequence[Stretch], cosine:
     eye, pixels = view.base_from_camera[:3, 3], [np.empty((0, 2))]
     for seam in (each.seam for each in known):
         back = eye - seam.points
-        facing = np.sum(back * seam.normals, axis=1) > cosine * np.linalg.norm(back, axis=1)
+        facing = dot(back, seam.normals) > cosine * np.linalg.norm(back, axis=1)
         pixels.append(seen_from(view, seam.points[facing])[0])
     return int((cKDTree(np.vstack(pixels)).query(line.pixels)[0] > _EXPLAINED_PX).sum())
 
 
 def _has_news(view: View, known: Sequence[Stretch], settings: Settings) -> bool:
+    if any(any(each.cut) for each in known):
+        return True
     lines = trace(without_table(view.mask, bare_table(view.points, settings.table)))
-    unfinished = any(any(each.cut) for each in known)
-    return unfinished or any(_unexplained(line, view, known, _FACING) > _NEWS_PX for line in lines)
+    return any(_unexplained(line, view, known, _FACING) > _NEWS_PX for line in lines)
 
 
 def _in_first_view(line: Centerline, points: Array, first: View) -> Centerline:
