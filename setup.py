@@ -37,6 +37,7 @@ setup(
         "pyyaml>=6",
         "rich>=13",
         "rosbags>=0.11",
+        "ruamel.yaml>=0.18",
         "scikit-image>=0.24",
         "scipy>=1.13",
         "xacro>=2.0",

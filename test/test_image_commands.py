@@ -50,8 +50,10 @@ def test_points_are_in_metres_in_the_optical_frame(weld, mask):
         lambda m: 65535 * m.astype(np.uint16),
         lambda m: m[..., None] * np.array([0, 0, 128], np.uint8),
         lambda m: np.dstack([255 * m] * 3 + [np.full_like(m, 255)]),
+        lambda m: np.dstack([0 * m] * 3 + [255 * m]),
+        lambda m: np.dstack([np.full_like(m, 255)] * 3 + [255 * m]),
     ],
-    ids=["0/1", "16-bit", "dark red", "alpha"],
+    ids=["0/1", "16-bit", "dark red", "alpha", "black on a clear layer", "white on a clear layer"],
 )
 def test_masks_read_alike_however_they_are_saved(weld, mask, saved):
     cv2.imencode(".png", saved(mask))[1].tofile("Naht ü.PNG")

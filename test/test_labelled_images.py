@@ -71,7 +71,7 @@ FAULTS = {
         sets.masks,
         lambda f: (f / "classes.txt").write_text("background\nplate\nbutt"),
     ),
-    "2.json: Expecting": (sets.labelme, lambda f: (f / "2.json").write_text("{")),
+    "2.json: Invalid JSON": (sets.labelme, lambda f: (f / "2.json").write_text("{")),
     "2.json: there is no photo": (sets.labelme, lambda f: (f / "2.JPG").unlink()),
     r"2.json is for \(90, 90\)": (
         sets.labelme,

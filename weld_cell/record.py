@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from weld_core.cell import Settings
 from weld_core.errors import Refusal
-from weld_core.files import claim_folder, reading, write_atomically
+from weld_core.files import claim_folder, read_json, write_atomically
 from weld_core.geometry import unit
 from weld_core.image_files import write_image
 from weld_core.mask import SeamMask
@@ -216,8 +216,7 @@ class Record(_Entry):
     @classmethod
     def load(cls, folder: Path) -> "Record":
         """Read the record in a job's folder."""
-        with reading(folder / RECORD):
-            return cls.model_validate_json((folder / RECORD).read_bytes())
+        return read_json(folder / RECORD, cls)
 
     def save(self, folder: Path) -> None:
         """Replace the record in a job's folder."""

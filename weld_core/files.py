@@ -5,10 +5,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-import yaml
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, TypeAdapter, ValidationError
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
 
 from weld_core.errors import BadInput
+
+_MOST_YAML_MB, _MOST_TEXT_MB = 2, 500
 
 
 @contextmanager
@@ -30,10 +33,35 @@ def reading(path: Path | str, *errors: type[Exception]) -> Iterator[None]:
         raise BadInput(f"{path}: {error}") from error
 
 
+def within_limit(path: Path, most_mb: int) -> Path:
+    """The path of a file that is small enough to be read whole."""
+    with reading(path):
+        if (size_mb := path.stat().st_size / 1e6) > most_mb:
+            raise ValueError(f"it has {size_mb:,.1f} MB, and such a file may have {most_mb:,}")
+    return path
+
+
+def read_text(path: Path) -> str:
+    """A whole text file."""
+    with reading(path):
+        return within_limit(path, _MOST_TEXT_MB).read_text("utf-8-sig")
+
+
+def read_json[Content](path: Path, schema: type[Content]) -> Content:
+    """Load and validate a JSON file."""
+    with reading(path):
+        return TypeAdapter(schema).validate_json(read_text(path))
+
+
 def read_yaml[Schema: BaseModel](path: Path, schema: type[Schema]) -> Schema:
-    """Load and validate a YAML file."""
-    with reading(path, yaml.YAMLError):
-        return schema.model_validate(yaml.safe_load(path.read_bytes()))
+    """Load and validate a file in YAML 1.2.
+
+    PyYAML's 1.1 would read the I/O address 00010 as 8, and let a repeated key override the first.
+    """
+    with reading(path, YAMLError), within_limit(path, _MOST_YAML_MB).open("rb") as file:
+        if (content := YAML(typ="safe", pure=True).load(file)) is None:
+            raise ValueError("the file is empty")
+        return schema.model_validate(content)
 
 
 def write_atomically(path: Path, content: bytes) -> None:
@@ -43,6 +71,15 @@ def write_atomically(path: Path, content: bytes) -> None:
         file.write(content)
         os.fsync(file.fileno())
     draft.replace(path)
+
+
+def claim_file(path: Path) -> Path:
+    """Make the folder for a new file, unless that file would replace an earlier result."""
+    if path.exists():
+        raise BadInput(f"{path} exists; name a new file, so that nothing is lost")
+    with reading(path.parent):
+        path.parent.mkdir(parents=True, exist_ok=True)
+    return path
 
 
 def claim_folder(path: Path) -> Path:

@@ -1,10 +1,13 @@
 """Photos, masks, depth images and camera calibrations on disk."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Literal
+from warnings import catch_warnings
 
 import cv2
 import numpy as np
+from PIL import Image
 from pydantic import BaseModel, Field, FiniteFloat, PositiveInt
 
 from weld_core.camera import CameraModel
@@ -17,7 +20,9 @@ PHOTO_SUFFIXES = {".bmp", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"}
 
 def decode(path: Path, flags: int) -> Array:
     """An image file, as OpenCV decodes it with ``flags``."""
-    with reading(path, cv2.error):
+    with reading(path, cv2.error, Image.DecompressionBombError):
+        with suppress(OSError), catch_warnings(action="ignore"):
+            Image.open(path).close()  # refuses over 179 megapixels, from the header alone
         content = np.fromfile(path, np.uint8)
         image = cv2.imdecode(content, flags) if content.size else None
     if image is None:
@@ -34,18 +39,32 @@ def list_photos(folder: Path) -> list[Path]:
 
 def read_photo(path: Path) -> Array:
     """Any photo as 8-bit RGB, turned upright by its EXIF tag."""
-    return cv2.cvtColor(decode(path, cv2.IMREAD_COLOR), cv2.COLOR_BGR2RGB)
+    photo = decode(path, cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH)
+    if photo.dtype == np.uint16:  # industrial cameras fill only 10 or 12 of the bits
+        bits = next(bits for bits in (8, 10, 12, 16) if int(photo.max()) < 2**bits)
+        photo = (photo >> (bits - 8)).astype(np.uint8)
+    if photo.dtype != np.uint8:
+        raise BadInput(f"{path}: its pixels are {photo.dtype}; save it with 8 or 16 bits")
+    return cv2.cvtColor(photo, cv2.COLOR_BGR2RGB)
 
 
 def read_labels(path: Path) -> Array:
     """A mask's values, taking a coloured pixel's brightest channel."""
-    return decode(path, cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH).max(axis=2)
+    return np.maximum.reduce(cv2.split(decode(path, cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH)))
 
 
 def read_mask(path: Path) -> Array:
-    """A seam mask as probabilities. The seam is bright: 0/1, 0/255 and 0/65535 read alike."""
-    values = read_labels(path).astype(np.float32)
-    return values / values.max(initial=1)
+    """A seam mask as probabilities. The seam is bright, or is painted on a transparent layer.
+
+    So 0/1, 0/255 and 0/65535 read alike.
+    """
+    layers = np.atleast_3d(decode(path, cv2.IMREAD_UNCHANGED))
+    painted = layers.shape[2] == 4 and np.mean(layers[..., 3] == 0) > 0.5 and layers[..., 3].any()
+    values = (layers[..., 3] if painted else read_labels(path)).astype(np.float32)
+    values /= values.max(initial=1)
+    if 0.5 < (bright := np.mean(values > 0.5)) < 1:
+        raise BadInput(f"{path}: {bright:.0%} of it is bright; a mask is dark but for the seam")
+    return values
 
 
 def read_depth(path: Path) -> Array:

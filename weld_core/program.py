@@ -7,7 +7,7 @@ from pydantic import Field, PositiveFloat
 
 from weld_core.calibration import Section, Triple
 from weld_core.errors import BadInput
-from weld_core.files import reading, write_atomically
+from weld_core.files import claim_file, read_json, reading, write_atomically
 
 _Path = Annotated[tuple[Triple, ...], Field(min_length=2)]
 
@@ -48,15 +48,12 @@ class Program(Section):
     @classmethod
     def load(cls, path: Path) -> "Program":
         """Read and check a file."""
-        with reading(path):
-            return cls.model_validate_json(path.read_text("utf-8-sig"))
+        return read_json(path, cls)
 
     def save(self, path: Path) -> None:
         """Write a new file."""
-        if path.exists():
-            raise BadInput(f"{path} exists; name a new file, so that no program is lost")
         with reading(path):
-            write_atomically(path, self.model_dump_json().encode())
+            write_atomically(claim_file(path), self.model_dump_json().encode())
 
 
 def add_view(path: Path, view_deg: tuple[float, ...]) -> int:

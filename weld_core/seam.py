@@ -5,11 +5,11 @@ from pathlib import Path
 from typing import Annotated
 
 import numpy as np
-from pydantic import BaseModel, Field, FiniteFloat, TypeAdapter
+from pydantic import BaseModel, Field, FiniteFloat
 
 from weld_core.curves import arclength, chain, interpolate
 from weld_core.errors import BadInput
-from weld_core.files import reading
+from weld_core.files import read_json, reading
 from weld_core.geometry import Array, apply, rotate, unit
 from weld_core.mask import UNKNOWN
 
@@ -114,7 +114,7 @@ def _seam(path: Path, entry: _SeamFile) -> Seam:
 
 def read_seams(path: Path) -> list[Seam]:
     """A JSON object with ``points_m`` and ``normals`` in ``base_link``, or a list of them."""
+    content = read_json(path, object)
     with reading(path):
-        content = TypeAdapter(object).validate_json(path.read_text("utf-8-sig"))
         entries = content if isinstance(content, list) and content else [content]
         return [_seam(path, _SeamFile.model_validate(entry)) for entry in entries]

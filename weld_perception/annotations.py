@@ -1,6 +1,5 @@
 """Outlines and lines that labelling tools save: LabelMe, COCO and YOLO."""
 
-import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path, PureWindowsPath
@@ -12,7 +11,7 @@ from pydantic import BaseModel, Field, FiniteFloat, PositiveInt
 from skimage.draw import polygon
 
 from weld_core.errors import BadInput
-from weld_core.files import read_yaml, reading
+from weld_core.files import read_json, read_text, read_yaml, reading
 from weld_core.geometry import Array
 from weld_core.mask import LABEL_WIDTH_PX
 
@@ -51,8 +50,7 @@ def class_name(label: str) -> str:
 
 def read_names(path: Path) -> list[str]:
     """A text file with one class name on each line."""
-    with reading(path):
-        return [*filter(None, map(class_name, path.read_text("utf-8-sig").splitlines()))]
+    return [*filter(None, map(class_name, read_text(path).splitlines()))]
 
 
 class _LabelMeShape(BaseModel):
@@ -138,7 +136,7 @@ def json_drawings(files: Sequence[Path], photos: Sequence[Path]) -> dict[Path, D
     drawings = {}
     for file in files:
         with reading(file):
-            content = json.loads(file.read_bytes())
+            content = read_json(file, object)
             if isinstance(content, dict) and "shapes" in content:
                 if (photo := beside.get(file.with_suffix(""))) is None:
                     raise ValueError("there is no photo of the same name beside it")
@@ -168,7 +166,7 @@ def yolo_drawings(folder: Path, files: dict[Path, Path | None]) -> dict[Path, Dr
     drawings = {photo: Drawing(file or photo) for photo, file in files.items()}
     for photo, file in files.items():
         with reading(drawings[photo].file):
-            lines = [] if file is None else file.read_text("utf-8-sig").splitlines()
+            lines = [] if file is None else read_text(file).splitlines()
             for number, words in enumerate(map(str.split, lines), 1):
                 if not words:
                     continue

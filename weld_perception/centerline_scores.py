@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import Annotated
 
 import numpy as np
-from pydantic import Field, FiniteFloat, TypeAdapter
+from pydantic import Field, FiniteFloat
 from scipy.spatial import cKDTree
 
 from weld_core.curves import resample, runs
-from weld_core.files import reading
+from weld_core.files import read_json
 from weld_core.geometry import Array
 from weld_perception.scores import Scores, share
 
@@ -22,8 +22,7 @@ _Polyline = Annotated[list[tuple[FiniteFloat, FiniteFloat]], Field(min_length=2)
 
 def read_centerlines(path: Path) -> dict[str, list[Array]]:
     """A JSON object from photo names to lists of polylines in (u, v)."""
-    with reading(path):
-        labels = TypeAdapter(dict[str, list[_Polyline]]).validate_json(path.read_text("utf-8-sig"))
+    labels = read_json(path, dict[str, list[_Polyline]])
     return {name: [np.array(line) for line in lines] for name, lines in labels.items()}
 
 

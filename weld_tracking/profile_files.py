@@ -94,8 +94,14 @@ def _table(heading: _Heading, lines: Lines, scaling: Scaling) -> Iterator[Profil
         raise ValueError(
             f"line {heading.number} must give x, rising or falling from column to column"
         )
+    empty = 0  # among the profiles such a row is a dropout, and after them a spreadsheet's padding
     for number, line in lines:
+        if not line.strip(_DELIMITERS + '"\n'):
+            empty += 1
+            continue
+        yield from [scaling.profile(heading.x, np.full_like(heading.x, np.nan))] * empty
         yield scaling.profile(heading.x, heading.values(number, line))
+        empty = 0
 
 
 def _export(heading: _Heading, lines: Lines, scaling: Scaling) -> Iterator[Profile]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from weld_cell.cli.learning import _train_extra
 from weld_cell.cli.output import Output, Row
 from weld_core.errors import BadInput
-from weld_core.files import claim_folder
+from weld_core.files import claim_file, claim_folder
 from weld_core.geometry import Array
 from weld_inspection.photos.examples import Examples
 from weld_inspection.photos.features import Extractor
@@ -29,10 +29,8 @@ def _lesson(examples: Examples, backbone: str, output: Output) -> tuple[bytes, L
 
 def train(args: Namespace, output: Output) -> None:
     """Save a model, and print how such models do on groups that they have not seen."""
-    if args.out.exists():
-        raise BadInput(f"{args.out} exists; name a new file, so that no model is lost")
+    claim_file(args.out)
     examples = Examples.open(args.folder)
-    args.out.parent.mkdir(parents=True, exist_ok=True)
     network, lesson = _lesson(examples, args.backbone, output)
     save_model(args.out, network, *learn(lesson))
     row = {"model": str(args.out), "photos": len(lesson.bad), "groups": len({*lesson.groups})}

@@ -14,7 +14,7 @@ from weld_cell.replay.topics import Wishes
 from weld_core.calibration import Calibration, CalibrationFile, names_a_version
 from weld_core.cell import Cell, CellFile
 from weld_core.errors import BadInput, Refusal
-from weld_core.files import read_yaml
+from weld_core.files import claim_file, read_yaml
 from weld_core.robot import Robot
 
 _FOLDER = Path("calibration")
@@ -94,8 +94,8 @@ def check(args: Namespace, output: Output) -> None:
 
 def board(args: Namespace, output: Output) -> None:
     """Write the board as an image that prints at its true size."""
-    if args.file.suffix.lower() not in (".pdf", ".png") or args.file.exists():
-        raise BadInput(f"{args.file}: name a new .pdf or .png file")
+    if args.file.suffix.lower() not in (".pdf", ".png"):
+        raise BadInput(f"{args.file}: name a .pdf or .png file")
     dpi = _SQUARE_PX / args.square_mm * 25.4
-    imsave(args.file, Board().image(_SQUARE_PX), cmap="gray", dpi=dpi)
+    imsave(claim_file(args.file), Board().image(_SQUARE_PX), cmap="gray", dpi=dpi)
     output.result({"file": str(args.file), "square_mm": args.square_mm})

@@ -10,6 +10,7 @@ from weld_cell.cli.output import Output, Row
 from weld_core.camera import CameraModel
 from weld_core.curves import arclength
 from weld_core.errors import BadInput, Refusal
+from weld_core.files import claim_file
 from weld_core.geometry import Array
 from weld_core.image_files import (
     read_camera_info,
@@ -80,10 +81,7 @@ def _table_row(path: Path, seam: Row) -> Row:
 
 
 def _save(out: Path, name: str, photo: Array, mask: SeamMask, lines: list[Centerline]) -> None:
-    mask_file, overlay_file = out / f"{name}_mask.png", out / f"{name}_overlay.png"
-    if mask_file.exists() or overlay_file.exists():
-        raise BadInput(f"{out} already has results for {name}; name a new folder")
-    out.mkdir(parents=True, exist_ok=True)
+    mask_file, overlay_file = (claim_file(out / f"{name}_{k}.png") for k in ("mask", "overlay"))
     write_image(mask_file, 255 * (mask.probability > 0.5).astype(np.uint8))
     write_image(overlay_file, overlay(photo, mask.probability, [line.pixels for line in lines]))
 
@@ -92,32 +90,27 @@ def _each_file(
     args: Namespace, output: Output, read: Callable[[Path], tuple[Array | None, SeamMask]]
 ) -> int:
     """Print the seams of every file that can be read, and return the worst exit status."""
-    depth, status = _depth(args), 0
-    for path in args.files:
-        try:
-            photo, mask = read(path)
-            if depth is not None:
-                if depth[0].shape != mask.probability.shape:
-                    raise BadInput(
-                        f"{path} is {_size(mask.probability)}, but the depth is "
-                        f"{_size(depth[0])}; align depth to colour"
-                    )
-                mask = with_creases(mask, *depth)
-            lines = trace(mask)
-            if photo is not None and args.out is not None:
-                _save(args.out, path.stem, photo, mask, lines)
-        except BadInput as error:
-            output.problem(str(error))
-            status = 2
-            continue
+    depth = _depth(args)
+
+    def work(path: Path) -> None:
+        photo, mask = read(path)
+        if depth is not None:
+            if depth[0].shape != mask.probability.shape:
+                raise BadInput(
+                    f"{path} is {_size(mask.probability)}, but the depth is "
+                    f"{_size(depth[0])}; align depth to colour"
+                )
+            mask = with_creases(mask, *depth)
+        lines = trace(mask)
+        if photo is not None and args.out is not None:
+            _save(args.out, path.stem, photo, mask, lines)
         seams = [_seam(line, depth) for line in lines]
         rows = [_table_row(path, seam) for seam in seams or [{}]]
         output.result({"image": str(path), "seams": seams}, *rows)
-        for number, seam in enumerate(seams, 1):
-            if "reason" in seam:
-                output.problem(f"refused to lift seam {number} of {path}: {seam['reason']}")
-                status = max(status, 1)
-    return status
+        if reasons := [f"seam {n}: {s['reason']}" for n, s in enumerate(seams, 1) if "reason" in s]:
+            raise Refusal(f"{path}: refused to lift {'; '.join(reasons)}")
+
+    return output.batch(args.files, work)
 
 
 def trace_masks(args: Namespace, output: Output) -> int:

@@ -1,26 +1,13 @@
 """``weld inspect`` and ``weld grade``."""
 
 from argparse import Namespace
-from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from weld_cell.cli.output import Output
-from weld_core.errors import BadInput, Refusal
-from weld_core.files import claim_folder
+from weld_core.errors import BadInput
+from weld_core.files import claim_file, claim_folder
 from weld_core.image_files import read_photo
 from weld_inspection.photos.model import HOW_TO_TRAIN, BeadModel
-
-
-def _each_file(files: Iterable[Path], output: Output, work: Callable[[Path], None]) -> int:
-    """Go on past a file that fails, and return the worst exit status."""
-    status = 0
-    for path in files:
-        try:
-            work(path)
-        except (BadInput, Refusal) as error:
-            output.problem(str(error))
-            status = max(status, 2 if isinstance(error, BadInput) else 1)
-    return status
 
 
 def inspect(args: Namespace, output: Output) -> int:
@@ -32,7 +19,7 @@ def inspect(args: Namespace, output: Output) -> int:
     def judge(path: Path) -> None:
         output.result({"image": str(path), **model(read_photo(path)).model_dump()})
 
-    return _each_file(args.files, output, judge)
+    return output.batch(args.files, judge)
 
 
 def grade(args: Namespace, output: Output) -> int:
@@ -52,6 +39,6 @@ def grade(args: Namespace, output: Output) -> int:
             if out:
                 from weld_cell.bead_charts import grading_figure
 
-                grading_figure(bead).savefig(out / f"{path.stem}_{number}.png")
+                grading_figure(bead).savefig(claim_file(out / f"{path.stem}_{number}.png"))
 
-    return _each_file(args.files, output, measure)
+    return output.batch(args.files, measure)

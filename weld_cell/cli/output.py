@@ -2,8 +2,11 @@
 
 import json
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
 from typing import Any
+
+from weld_core.errors import BadInput, Refusal
 
 Row = dict[str, Any]
 
@@ -43,6 +46,17 @@ class Output:
     def problem(self, text: str) -> None:
         """Say what went wrong."""
         print(f"weld: {text}", file=sys.stderr, flush=True)
+
+    def batch(self, files: Iterable[Path], work: Callable[[Path], None]) -> int:
+        """Go on past a file that fails, and return the worst exit status."""
+        status = 0
+        for path in files:
+            try:
+                work(path)
+            except (BadInput, Refusal) as error:
+                self.problem(str(error))
+                status = max(status, 2 if isinstance(error, BadInput) else 1)
+        return status
 
     def progress[Item](self, items: Iterable[Item], total: int, label: str) -> Iterator[Item]:
         """Pass items on, under a progress bar."""

@@ -8,6 +8,7 @@ import numpy as np
 
 from weld_cell.cli.output import Output, Row
 from weld_core.errors import BadInput
+from weld_core.files import claim_file
 from weld_core.profile import Profile
 from weld_tracking.fitting import fit_joint
 from weld_tracking.joint import Joint, NoJoint
@@ -45,8 +46,7 @@ def _plotting(fits: Iterator[Fit], path: Path) -> Iterator[Fit]:
 
     if path.suffix.lower() not in (".png", ".svg", ".pdf"):
         raise BadInput(f"{path}: a plot's name must end in .png, .svg or .pdf")
-    if path.exists():
-        raise BadInput(f"{path} exists; name a new file, so that nothing is lost")
+    claim_file(path)
     kept, every = [], 1
     for fit in fits:
         if fit[0] % every == 0:

@@ -1,5 +1,6 @@
 """Point clouds of welded work, from any scanner."""
 
+from io import BufferedReader, BytesIO
 from pathlib import Path
 
 import numpy as np
@@ -7,19 +8,23 @@ from pypcd4 import PointCloud
 from scipy.spatial import cKDTree
 
 from weld_core.errors import BadInput
-from weld_core.files import reading
+from weld_core.files import reading, within_limit
 from weld_core.geometry import Array, unit
 from weld_inspection.laser.surface import Resolution
 
-_MIN_POINTS, _SIZE_M = 1000, (0.02, 5)
+_MIN_POINTS, _MOST_MB, _SIZE_M = 1000, 1000, (0.02, 5)
 _NEIGHBOURS = 12
 _ON_PLANE_M = 0.0003
 
 
 def read_cloud(path: Path, millimetres: float = 1.0) -> Array:
     """The points (n, 3) of a PCD file in metres, given how many millimetres its unit is."""
-    with reading(path), path.open("rb") as file, reading(f"{path} is no whole PCD file", Exception):
-        cloud = PointCloud.from_fileobj(file)
+    with reading(path):
+        content = within_limit(path, _MOST_MB).read_bytes()
+    if b"DATA ascii" in content[:2000]:  # the library takes single spaces only
+        content = b"\n".join(b" ".join(line.split()) for line in content.splitlines())
+    with reading(f"{path} is no whole PCD file", Exception):
+        cloud = PointCloud.from_fileobj(BufferedReader(BytesIO(content)))
         points = cloud.numpy(("x", "y", "z")).astype(float) * millimetres / 1000
     if len(points) != cloud.points:
         raise BadInput(f"{path} has {len(points)} of its {cloud.points} points; it is cut short")

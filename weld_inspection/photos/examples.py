@@ -10,7 +10,7 @@ from unicodedata import normalize
 import numpy as np
 
 from weld_core.errors import BadInput
-from weld_core.files import reading
+from weld_core.files import read_text, reading
 from weld_core.geometry import Array
 from weld_core.image_files import list_photos, read_photo
 
@@ -31,7 +31,7 @@ def _key(path: str | Path) -> str:
 def _read_groups(path: Path) -> dict[str, str]:
     """The group of each photo that has one. Anything above the header is a title."""
     with reading(path, csv.Error):
-        text = path.read_text("utf-8-sig")
+        text = read_text(path)
         table = csv.reader(
             StringIO(text), delimiter=max(",;\t", key=text.count), skipinitialspace=True
         )
