@@ -155,3 +155,15 @@ def test_parallel_and_distant_seams_stay_apart():
 )
 def test_blanks_and_blobs_are_no_seam(mask):
     assert traced(mask) == []
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_large_photos_wide_mask_keeps_its_corner_and_its_loop(seed):
+    rng, mask = np.random.default_rng(seed), np.zeros((1500, 2000), np.uint8)
+    bend = np.array([(200, 200), (900, 300), (750, 1300)]) + rng.integers(-60, 60, (3, 2))
+    cv2.polylines(mask, [bend], False, 1, width := int(rng.integers(15, 45)))
+    cv2.circle(mask, (1500, 750), 350, 1, width)
+    loop, line = traced(mask)
+    assert (loop.closed, len(line.corners)) == (True, 1)
+    assert np.linalg.norm(loop.pixels - (1500, 750), axis=1) == pytest.approx(350, abs=1.5)
+    assert_follows(line, bend, across=1.5, ends=width / 5)

@@ -4,16 +4,16 @@ The skeleton is cut at every junction, and stubs are dropped as spurs. One rule 
 pieces again, across junctions and across gaps alike: the straightest continuation comes first.
 """
 
-from itertools import combinations
-
 import cv2
 import numpy as np
+from scipy.spatial import cKDTree
 from skimage.morphology import skeletonize
 
 from weld_core.curves import arclength, meeting_point, resample, turn_angles
 from weld_core.geometry import Array, dot, unit
 
 _STEPS = [(1, 0), (0, 1), (-1, 0), (0, -1), (1, 1), (-1, 1), (-1, -1), (1, -1)]
+_THINNING_PX = 6
 _CURVED, _STRAIGHT_ON, _ROUND_A_CORNER = np.radians([10, 25, 115])
 
 
@@ -40,21 +40,26 @@ def _walk(skeleton: Array) -> list[Array]:
     return paths
 
 
-def _without_pinholes(binary: Array) -> Array:
-    """Fill holes that are no wider than the mask is, since each would become a tiny loop."""
+def _without_pinholes(binary: Array) -> tuple[Array, float]:
+    """Fill holes that would become tiny loops, and give the mask's rough width, which is theirs."""
     contours, hierarchy = cv2.findContours(binary, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
-    stroke = 2 * binary.sum() / max(sum(cv2.arcLength(c, True) for c in contours), 1)
+    width = 2 * cv2.countNonZero(binary) / max(sum(cv2.arcLength(c, True) for c in contours), 1)
     filled = binary.copy()
     for contour, links in zip(contours, hierarchy[0], strict=True):
-        if links[3] >= 0 and cv2.contourArea(contour) < (stroke + 2) ** 2:
+        if links[3] >= 0 and cv2.contourArea(contour) < (width + 2) ** 2:
             cv2.fillPoly(filled, [contour], (1,))
-    return filled
+    return filled, width
 
 
 def _pieces(binary: Array) -> tuple[list[Array], float]:
     """Branches of the skeleton that are longer than spurs, and the mask's width."""
     left, top, width, height = cv2.boundingRect(binary)
-    crop = _without_pinholes(np.pad(binary[top : top + height, left : left + width], 1))
+    crop, rough = _without_pinholes(np.pad(binary[top : top + height, left : left + width], 1))
+    # Thinning takes time with the cube of an image's scale, so a wide mask is thinned small.
+    if (cell := max(int(min(rough, *crop.shape) / _THINNING_PX), 1)) > 1:
+        crop = np.pad(crop, [(cell, cell + -side % cell) for side in crop.shape]) * np.uint8(255)
+        crop = cv2.resize(crop, None, fx=1 / cell, fy=1 / cell, interpolation=cv2.INTER_AREA)
+        crop, left, top = (crop > 100).astype(np.uint8), left - cell, top - cell
     # Zhang's method, the default, eats diagonals that are two pixels thick.
     skeleton = skeletonize(crop, method="lee").astype(bool).astype(np.uint8)
     if not skeleton.any():
@@ -62,8 +67,10 @@ def _pieces(binary: Array) -> tuple[list[Array], float]:
     stroke = max(2 * float(np.median(cv2.distanceTransform(crop, cv2.DIST_L2, 5)[skeleton > 0])), 3)
     for v, u in np.argwhere(_neighbours(skeleton) > 2).tolist():
         cv2.circle(skeleton, (u, v), round(0.6 * stroke), (0,), cv2.FILLED)
-    paths = [path + (left - 1, top - 1) for path in _walk(skeleton)]
-    return [path for path in paths if arclength(path)[-1] >= stroke], stroke
+    paths = [path for path in _walk(skeleton) if arclength(path)[-1] >= stroke]
+    if cell > 1:
+        paths = [resample(cell * path + (cell - 1) / 2, 1.0) for path in paths]
+    return [path + (left - 1, top - 1) for path in paths], cell * stroke
 
 
 def _last_stretch(path: Array, stroke: float) -> Array:
@@ -92,12 +99,19 @@ def _arc(a: Array, b: Array, tolerance: float) -> Array | None:
     return center + np.column_stack([arc.real, arc.imag])
 
 
+def _near_pairs(tips: Array, lengths: Array, stroke: float, max_gap: float) -> Array:
+    """Those pairs of ends (n, 2) whose gap is no longer than their pieces, or than ``max_gap``."""
+    reach = max(max_gap, 4 * stroke) + 2 * stroke  # thinning pulls both ends back
+    pairs = np.unique(cKDTree(tips).query_pairs(reach, output_type="ndarray"), axis=0)
+    gaps = np.linalg.norm(tips[pairs[:, 0]] - tips[pairs[:, 1]], axis=1)
+    longest = np.maximum(lengths[pairs].sum(axis=1), 4 * stroke) + 2 * stroke
+    return pairs[(gaps > 0) & (gaps <= longest)]
+
+
 def _link(stroke: float, a: Array, b: Array, max_gap: float) -> tuple[float, Array] | None:
     """The cost of running on from stretch ``a`` into ``b`` backward, and the points between."""
     chord = b[-1] - a[-1]
     gap = float(np.linalg.norm(chord))
-    if not 0 < gap <= max(max_gap, 4 * stroke) + 2 * stroke:  # thinning pulls both ends back
-        return None
     bends = turn_angles(np.array([a[-1] - a[-2], b[-2] - b[-1]]), chord)
     cost = float(bends.sum()) + gap / (20 * stroke)
     if gap < 3 * stroke and bends.max() < _ROUND_A_CORNER / 2:  # across a junction
@@ -129,8 +143,9 @@ def skeleton_paths(binary: Array, *, max_gap: float) -> tuple[list[Array], float
     pieces, stroke = _pieces(binary)
     # End 2i is the start of piece i and end 2i + 1 its finish.
     ends = [_last_stretch(piece[::step], stroke) for piece in pieces for step in (-1, 1)]
+    tips, sizes = np.reshape([end[-1] for end in ends], (-1, 2)), np.repeat([*map(len, pieces)], 2)
     links = []
-    for a, b in combinations(range(len(ends)), 2):
+    for a, b in _near_pairs(tips, sizes, stroke, max_gap).tolist():
         lengths = len(pieces[a // 2]), len(pieces[b // 2])
         if link := _link(stroke, ends[a], ends[b], min(max_gap, sum(lengths))):
             cost, between = link
