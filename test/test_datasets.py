@@ -35,6 +35,14 @@ def test_painted_butts_are_dark_along_their_labels_and_some_paintings_have_no_se
     assert any(labels.max() < 2 for _, labels in paintings)
 
 
+def test_a_workshops_joints_lie_on_its_work_and_some_scenes_have_none():
+    masks = [SOURCES["workshop"](seed, Materials())[1] for seed in range(4)]
+    assert {labels.max() > 1 for labels in masks} == {True, False}
+    for labels in (labels for labels in masks if labels.max() > 1):
+        beside = (cv2.dilate(labels, np.ones((5, 5))) > 1) & (labels < 2)
+        assert labels[beside].mean() > 0.8
+
+
 def test_the_shipped_model_finds_the_seams_of_a_rendered_folder(weld):
     options = "--count", 4, "--first-seed", 10**6, "--workers", 1
     assert weld("dataset", "render", "set", *options)[0] == 0

@@ -7,7 +7,7 @@ from scipy.spatial import cKDTree
 
 from weld_core.curves import arclength, nearest, resample
 from weld_core.mask import SeamMask
-from weld_planning.tracing import trace
+from weld_planning.tracing import believable, trace
 
 GRID = np.stack(np.meshgrid(np.arange(400), np.arange(300)), axis=-1)
 
@@ -167,3 +167,12 @@ def test_a_large_photos_wide_mask_keeps_its_corner_and_its_loop(seed):
     assert (loop.closed, len(line.corners)) == (True, 1)
     assert np.linalg.norm(loop.pixels - (1500, 750), axis=1) == pytest.approx(350, abs=1.5)
     assert_follows(line, bend, across=1.5, ends=width / 5)
+
+
+def test_short_and_faint_lines_of_a_network_are_not_believed():
+    seam, speck, faint = (
+        stroke([(50, v), (50 + n, v)], 3) for v, n in ((50, 200), (150, 24), (250, 200))
+    )
+    mask = SeamMask((seam + speck + 0.6 * faint).astype(np.float32))
+    assert len(trace(mask)) == 3
+    assert [round(line.pixels[0, 1]) for line in believable(mask)] == [50]

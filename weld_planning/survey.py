@@ -16,14 +16,11 @@ from weld_core.seam import Centerline, Seam
 from weld_core.trajectory import JointSource, positions_at
 from weld_planning.creases import with_creases
 from weld_planning.lifting import lift
-from weld_planning.tracing import trace
+from weld_planning.tracing import MIN_CONFIDENCE, trace
 from weld_planning.views import View
 
 MIN_THICKNESS_M = 0.0015
 """A surface that is no higher than this above the table is taken for the table."""
-
-MIN_CONFIDENCE = 0.7
-"""A job does not offer a centerline whose mean probability is lower."""
 
 _FAINT = 0.2
 _ARM_ERROR = 0.005

@@ -22,6 +22,10 @@ from weld_planning.skeleton import skeleton_paths
 MAX_GAP_SHARE = 0.12
 """Breaks up to this share of the image's long side are bridged."""
 
+MIN_CONFIDENCE = 0.7
+"""A network's centerline is not believed if its mean probability is lower."""
+
+_MIN_LENGTH_SHARE = 0.07
 _MIN_LENGTH_PX = 25
 _MIN_LENGTH_STROKES = 4
 
@@ -112,3 +116,12 @@ def trace(mask: SeamMask) -> list[Centerline]:
             Centerline(pixels, tuple(corners.tolist()), mask.kinds[kind], float(support.mean()))
         )
     return centerlines
+
+
+def believable(mask: SeamMask) -> list[Centerline]:
+    """Those seams in a network's mask that are too sure and too long to be a speck or a scratch."""
+    least_px = _MIN_LENGTH_SHARE * max(mask.probability.shape)
+    lines = trace(mask)
+    return [
+        each for each in lines if each.confidence >= MIN_CONFIDENCE and len(each.pixels) >= least_px
+    ]

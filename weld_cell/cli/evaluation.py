@@ -12,11 +12,11 @@ from weld_perception.centerline_scores import Match, centerline_scores, read_cen
 from weld_perception.labelled_images import LabelledImages
 from weld_perception.scores import Overlap, overlaps, pixel_scores, recovery_rate
 from weld_perception.segmenter import Segmenter
-from weld_planning.tracing import trace
+from weld_planning.tracing import believable, trace
 
 
 def _lines(mask: SeamMask) -> list[Array]:
-    return [line.pixels for line in trace(mask)]
+    return [line.pixels for line in believable(mask)]
 
 
 def photos(args: Namespace, output: Output) -> None:
@@ -38,7 +38,7 @@ def masks(args: Namespace, output: Output) -> None:
         photo, labels = data.read(example)
         mask, truth = segmenter(photo), data.joints[labels]
         frames.append(Overlap.of(mask, truth))
-        true_lines = _lines(SeamMask(truth.astype(np.float32)))
+        true_lines = [line.pixels for line in trace(SeamMask(truth.astype(np.float32)))]
         matches.append(Match.of(_lines(mask), true_lines, max(photo.shape)))
     output.result(
         {

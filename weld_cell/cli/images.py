@@ -24,7 +24,7 @@ from weld_core.overlay import overlay
 from weld_core.seam import Centerline, Seam
 from weld_planning.creases import with_creases
 from weld_planning.lifting import lift
-from weld_planning.tracing import trace
+from weld_planning.tracing import believable, trace
 
 Depth = tuple[Array, CameraModel]
 
@@ -101,7 +101,7 @@ def _each_file(
                     f"{_size(depth[0])}; align depth to colour"
                 )
             mask = with_creases(mask, *depth)
-        lines = trace(mask)
+        lines = trace(mask) if photo is None else believable(mask)
         if photo is not None and args.out is not None:
             _save(args.out, path.stem, photo, mask, lines)
         seams = [_seam(line, depth) for line in lines]
