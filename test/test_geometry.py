@@ -1,6 +1,7 @@
 import cv2
 import numpy as np
 import pytest
+from scipy.signal import find_peaks
 
 from weld_core import curves
 from weld_core.camera import CameraModel
@@ -83,3 +84,10 @@ def test_projection_matches_opencv_and_undoes_the_rays(count):
     pixels = cv2.projectPoints(points, zero, zero, camera.matrix, distortion)[0][:, 0]
     assert camera.project(points) == pytest.approx(pixels, abs=1e-6)
     assert camera.rays(pixels) * points[:, 2:] == pytest.approx(points, abs=1e-6)
+
+
+@seeds
+def test_peaks_are_those_that_scipy_finds(seed):
+    rng = np.random.default_rng(seed)
+    values = np.repeat(rng.random(300), rng.integers(1, 4, 300))
+    assert curves._peaks(values, 0.5, 7) == find_peaks(values, height=0.5, distance=7)[0].tolist()

@@ -1,9 +1,7 @@
 """Many simulated jobs, and their figures."""
 
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor
 from functools import cache, partial
-from multiprocessing import get_context
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -11,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from weld_cell.demo import Scenario, simulate, summary
+from weld_cell.workers import in_workers
 from weld_perception.segmenter import Segmenter
 
 _segmenter = cache(partial(Segmenter, threads=1))
@@ -23,8 +22,7 @@ def _job(model: Path | None, scenario: Scenario) -> dict[str, Any]:
 
 def run_campaign(scenarios: Sequence[Scenario], model: Path | None) -> Iterator[dict[str, Any]]:
     """Run the jobs on all cores, yielding each one's `summary` in order."""
-    with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:
-        yield from pool.map(partial(_job, model), scenarios)
+    return in_workers(partial(_job, model), scenarios)
 
 
 def combine(name: str, jobs: Sequence[dict[str, Any]]) -> dict[str, Any]:

@@ -1,14 +1,13 @@
 """Write folders of labelled images, in the layout that ``weld train seams`` reads."""
 
 from collections.abc import Callable, Iterator
-from concurrent.futures import ProcessPoolExecutor
 from functools import cache, partial
-from multiprocessing import get_context
 from pathlib import Path
 
 import cv2
 
 from weld_cell.sim_devices import calibrated
+from weld_cell.workers import in_workers
 from weld_core.cell import Cell
 from weld_core.files import claim_folder
 from weld_core.geometry import Array
@@ -72,7 +71,5 @@ def write_dataset(
     for folder in ("images", "masks"):
         (out / folder).mkdir()
     (out / "classes.txt").write_text("\n".join(CLASSES) + "\n")
-    with ProcessPoolExecutor(workers, get_context("spawn")) as pool:
-        yield from pool.map(
-            partial(_write, out, source, (materials, negatives)), seeds, chunksize=8
-        )
+    write = partial(_write, out, source, (materials, negatives))
+    yield from in_workers(write, seeds, workers=workers, chunk=8)

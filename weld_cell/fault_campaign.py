@@ -3,12 +3,10 @@
 import errno
 import os
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from itertools import count
-from multiprocessing import get_context
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -21,6 +19,7 @@ from weld_cell.job import Job
 from weld_cell.journal import RESERVE, Journal
 from weld_cell.record import Record
 from weld_cell.sim_devices import SimTracker, TrustingOperator, calibrated, commissioned
+from weld_cell.workers import in_workers
 from weld_core.camera import Frame
 from weld_core.cell import Cell
 from weld_core.errors import Refusal, WeldError
@@ -30,7 +29,7 @@ from weld_core.trajectory import Outputs, Trajectory, Window
 from weld_perception.segmenter import Segmenter
 from weld_planning.backends import make_motions, with_planner
 from weld_planning.motion import Motion, Rehearsal
-from weld_planning.survey import find_seams, locate
+from weld_planning.overview import overview
 from weld_planning.views import View, merge
 from weld_sim.clock import SimClock
 from weld_sim.faults import KINDS, OF_THE_CONTROLLER, Fault, FaultyWorld
@@ -96,11 +95,9 @@ def scene(number: int) -> Scene:
     def candidates() -> Iterator[Scene]:
         for seed in count(100 * number):
             seen = _merged_view(FaultyWorld(cell, part, seed, Fault(), ranges=_SHORT))
-            view = merge([seen])  # as the job will
-            with suppress(Refusal):
-                lines = find_seams(view, cell.settings)[1]
-                if len([locate(line, view, cell.settings) for line in lines]) == 1:
-                    yield Scene(part, seed, seen.frame, seen.mask)
+            findings = overview(merge([seen]), [seen], cell.settings)[1]  # as the job will
+            if len(findings) == 1 and not findings[0].reason:
+                yield Scene(part, seed, seen.frame, seen.mask)
 
     return next(candidates())
 
@@ -229,8 +226,7 @@ def try_fault(seed: int, *, guarded: bool = True) -> dict[str, Any]:
 
 def try_faults(seeds: Sequence[int], *, guarded: bool) -> Iterator[dict[str, Any]]:
     """`try_fault` on all cores, in order."""
-    with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:
-        yield from pool.map(partial(try_fault, guarded=guarded), seeds, chunksize=2)
+    return in_workers(partial(try_fault, guarded=guarded), seeds, chunk=2)
 
 
 def tally(name: str, jobs: Sequence[dict[str, Any]]) -> dict[str, Any]:

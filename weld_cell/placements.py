@@ -6,15 +6,14 @@ simulated camera sees, and the judge of touches is the true scene.
 
 import time
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, replace
 from itertools import product
-from multiprocessing import get_context
 from typing import Any
 
 import fcl
 import numpy as np
 
+from weld_cell.workers import in_workers
 from weld_core.cell import Cell
 from weld_core.curves import stations
 from weld_core.geometry import Array, describe, pose
@@ -158,8 +157,7 @@ def try_placement(placement: Placement) -> dict[str, Any]:
 
 def try_placements(placements: Sequence[Placement]) -> Iterator[dict[str, Any]]:
     """`try_placement` on all cores, in order."""
-    with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:
-        yield from pool.map(try_placement, placements)
+    return in_workers(try_placement, placements)
 
 
 def tally(region: str, lines: Sequence[dict[str, Any]]) -> dict[str, Any]:

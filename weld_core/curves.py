@@ -3,7 +3,6 @@
 import numpy as np
 from scipy.linalg import solveh_banded
 from scipy.ndimage import median_filter
-from scipy.signal import find_peaks
 from scipy.spatial import cKDTree
 
 from weld_core.geometry import Array, dot, unit
@@ -122,6 +121,18 @@ def smooth_robustly(
     return fit, agrees
 
 
+def _peaks(values: Array, least: float, apart: int) -> list[int]:
+    """As ``scipy.signal.find_peaks``, whose import would double this module's."""
+    changes = np.flatnonzero(steps := np.diff(values))
+    tops = (steps[changes[:-1]] > 0) & (steps[changes[1:]] < 0)
+    middles = (changes[:-1] + 1 + changes[1:])[tops] // 2
+    kept: list[int] = []
+    for peak in sorted(middles[values[middles] >= least].tolist(), key=values.__getitem__)[::-1]:
+        if all(abs(peak - higher) >= apart for higher in kept):
+            kept.append(peak)
+    return sorted(kept)
+
+
 def find_corners(points: Array, reach: int, *, closed: bool = False) -> list[int]:
     """Indices where an evenly spaced curve turns sharply, judged over ``reach`` points each way."""
     lap = len(points) - 1
@@ -137,7 +148,7 @@ def find_corners(points: Array, reach: int, *, closed: bool = False) -> list[int
         return turn_angles(at[1] - at[0], at[2] - at[1])
 
     near = turns(reach)
-    peaks, _ = find_peaks(near, height=SHARP, distance=2 * reach)
+    peaks = _peaks(near, SHARP, 2 * reach)
     # An arc turns twice as far over twice the reach; a corner does not.
     far = turns(min(2 * reach, lap // 3)) if closed else turns(2 * reach)
     return [int(index[p]) for p in peaks if far[p] < 1.7 * near[p] and 0 <= index[p] < lap]

@@ -37,7 +37,7 @@ class View:
 
 
 def _glare(frame: Frame) -> Array:
-    return cv2.blur(frame.color.max(axis=2), (5, 5)) > _GLARE_LEVEL
+    return cv2.blur(np.maximum.reduce(cv2.split(frame.color)), (5, 5)) > _GLARE_LEVEL
 
 
 def trusted(view: View) -> View:

@@ -119,9 +119,7 @@ class SimController:
         self.welder.set(outputs)
 
     def _commanded(self, times: Array, *, with_errors: bool = False) -> Array:
-        if self._runs and not with_errors and (times >= self._runs[-1].start).all():
-            return self._runs[-1].trajectory.at(self._runs[-1].elapsed(times))  # the guard's case
-        positions = np.tile(self._parked, (len(times), 1))
+        positions = np.full((len(times), len(self._parked)), self._parked)
         owner = np.searchsorted([run.start for run in self._runs], times, side="right") - 1
         for index in set(owner.tolist()) - {-1}:
             run, mine = self._runs[index], owner == index

@@ -54,19 +54,3 @@ def bench(args: Namespace, output: Output) -> None:
     cell = with_planner(Cell.load(), args.planner)
     for line in time_planning(Motion(cell, make_planner(cell))):
         output.result(line)
-
-
-def placements(args: Namespace, output: Output) -> None:
-    """Print each placement, and then the figures for each region."""
-    from weld_cell.placements import REGIONS, Placement, tally, try_placements  # the simulator
-
-    seeds = range(args.first_seed, args.first_seed + args.count)
-    wanted = [Placement(region, seed) for region in REGIONS for seed in seeds]
-    lines = []
-    for line in output.progress(try_placements(wanted), len(wanted), "Planning"):
-        lines.append(line)
-        output.detail(line)
-        if fault := line["reason"] or (line["touches"] and "it touches the true scene"):
-            output.status(f"{line['region']}, seed {line['seed']}, {line['part']}: {fault}")
-    for region in REGIONS:
-        output.result(tally(region, [line for line in lines if line["region"] == region]))

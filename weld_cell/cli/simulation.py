@@ -1,4 +1,4 @@
-"""``weld demo``, and ``weld evaluate campaign`` and ``faults``."""
+"""``weld demo`` and ``weld evaluate campaign``."""
 
 from argparse import Namespace
 
@@ -6,13 +6,11 @@ from weld_cell.bag import write_bag
 from weld_cell.campaign import combine, run_campaign
 from weld_cell.cli.output import Output
 from weld_cell.demo import Scenario, simulate, summary
-from weld_cell.fault_campaign import tally, try_faults
 from weld_cell.record import job_folder
 from weld_cell.report import write_report
 from weld_core.errors import Refusal
 from weld_core.program import Program
 from weld_perception.segmenter import Segmenter
-from weld_sim.faults import KINDS
 from weld_sim.parts import PARTS
 
 
@@ -58,19 +56,3 @@ def campaign(args: Namespace, output: Output) -> None:
     for part in PARTS:
         output.result(combine(part, [job for job in jobs if job["part"] == part]))
     output.result(combine("all", jobs))
-
-
-def faults(args: Namespace, output: Output) -> None:
-    """Print each job, and then the counts for each fault. Any failure is a refusal."""
-    seeds, jobs = range(args.first_seed, args.first_seed + args.jobs), []
-    for job in output.progress(try_faults(seeds, guarded=not args.no_guard), args.jobs, "Welding"):
-        jobs.append(job)
-        output.detail(job)
-        for failure in job["failures"]:
-            output.status(f"seed {job['seed']}, {job['fault'] or 'no fault'}: {failure}")
-    for kind in (None, *KINDS):
-        if some := [job for job in jobs if job["fault"] == kind]:
-            output.result(tally(kind or "none", some))
-    output.result(total := tally("all", jobs))
-    if total["failed"]:
-        raise Refusal(f"{total['failed']} of {len(jobs)} jobs ended badly")

@@ -39,7 +39,7 @@ def declare(commands: Commands) -> None:
     add("--epochs", type=at_least(1), default=12, help="of the paper's CNNs (default: 12)")
     add("--out", type=Path, metavar="DIR", help="a new folder, for the ROC curves")
 
-    add = commands.add("evaluate grading", "bead_benches.grading", "grade simulated beads")
+    add = commands.add("evaluate grading", "trials.grading", "grade simulated beads")
     add("--beads", type=at_least(1), default=420, metavar="N", help=_DEFAULT)
     add("--first-seed", type=at_least(0), default=10000, metavar="N", help=_DEFAULT)
 

@@ -62,11 +62,11 @@ def declare(commands: Commands) -> None:
     add("--first-seed", type=at_least(0), default=3000, metavar="N", help="default: %(default)s")
     _simulation_options(add)
     add = commands.add(
-        "evaluate placements", "plan.placements", "plan parts laid all over the table"
+        "evaluate placements", "trials.placements", "plan parts laid all over the table"
     )
     add("--count", type=at_least(1), default=200, metavar="N", help="a region (default: 200)")
     add("--first-seed", type=at_least(0), default=1000, metavar="N", help="default: %(default)s")
-    add = commands.add("evaluate faults", "simulation.faults", "run jobs with faults injected")
+    add = commands.add("evaluate faults", "trials.faults", "run jobs with faults injected")
     add("--jobs", type=at_least(1), default=1000, metavar="N", help="default: %(default)s")
     add("--first-seed", type=at_least(0), default=0, metavar="N", help="default: %(default)s")
     add("--no-guard", action="store_true", help="to see what the guard is worth")
