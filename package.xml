@@ -36,6 +36,7 @@
   <exec_depend>motoros2_interfaces</exec_depend>
 
   <test_depend>python3-pytest</test_depend>
+  <test_depend>python3-pytest-xdist</test_depend>
   <test_depend>rosidl_default_generators</test_depend>
   <test_depend>tf_transformations</test_depend>
 

@@ -1,6 +1,7 @@
 import json
 import os
 import re
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -10,6 +11,15 @@ from weld_cell.sim_devices import calibrated, commissioned
 from weld_core.cell import Cell
 
 os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
+
+
+def pytest_xdist_auto_num_workers(config):
+    """One for each core when no test is named. The nodes' tests have deadlines, and run alone."""
+    whole = config.args_source is pytest.Config.ArgsSource.TESTPATHS
+    if not whole or (find_spec("rclpy") and "test/ros" not in (config.option.ignore or ())):
+        return 0
+    os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
+    return min(len(os.sched_getaffinity(0)), 8)
 
 
 @pytest.hookimpl(wrapper=True)

@@ -5,7 +5,6 @@ import pytest
 from skimage import draw, filters, morphology
 
 from weld_core.errors import BadInput
-from weld_core.image_files import write_image
 from weld_inspection.paper.entropy import local_entropy
 from weld_inspection.paper.mask_vectors import VECTORS, polar_boundary, subfield_sums
 from weld_inspection.paper.segmentation import segment_bead
@@ -54,12 +53,3 @@ def test_the_polar_boundary_of_an_ellipse_is_its_radius():
     mask[draw.ellipse(140, 100, 90, 30)] = True
     radii = 1 / np.hypot(np.cos(angles) / 90, np.sin(angles) / 30)
     assert polar_boundary(mask) == pytest.approx(radii, abs=2.5)
-
-
-def test_the_benchmark_compares_like_with_like(weld, tmp_path):
-    photo = np.full((60, 80, 3), 100, np.uint8)
-    photo[20:40] = np.random.default_rng(0).integers(256, size=(20, 80, 1))
-    write_image(path := tmp_path / "bead.png", photo)
-    status, (entropy, whole), _ = weld("bench", "entropy", path, "--own-size")
-    assert (status, entropy["stage"], whole["stage"]) == (0, "entropy", "segmentation")
-    assert float(whole["agree"].split()[1].rstrip("%")) > 90

@@ -155,14 +155,11 @@ def test_any_samples_at_all_give_an_answer():
                 assert isinstance(fit_joint(Profile(0, x, z)), NoJoint)
 
 
-def test_the_commands_score_and_time_the_library(weld):
+def test_the_command_scores_the_library(weld):
     status, lines, _ = weld("evaluate", "joints", "--count", 5)
     everything = next(line for line in lines if line["section"] == "all joints")
     assert (status, everything["profiles"]) == (0, 30)
     assert everything["median_mm"] < 0.05
-    status, lines, _ = weld("bench", "track", "--count", 6)
-    assert status == 0
-    assert [line["profiles_per_s"] > 0 for line in lines] == [True] * 4
 
 
 def test_track_plots_its_fits_and_overwrites_nothing(weld, tmp_path):

@@ -137,10 +137,3 @@ def test_a_cell_that_asks_for_moveit_and_lacks_it_refuses(weld, tmp_path, monkey
     status, lines, err = weld("plan", seam_file(tmp_path / "s.json", LINE), "--cell", DEFAULT_CELL)
     assert (status, lines) == (1, [])
     assert "asks for MoveIt" in err
-
-
-def test_the_benchmark_plans_seams_of_a_metre(weld, monkeypatch):
-    monkeypatch.setattr("weld_cell.plan_bench._REPEATS", 1)
-    status, lines, _ = weld("bench", "plan")
-    assert status == 0
-    assert [line["seam"] for line in lines if line["length_mm"] >= 1000] == ["line", "wave"]

@@ -1,4 +1,4 @@
-"""The commands that need PyTorch: ``train seams``, ``evaluate ablation`` and ``bench segment``."""
+"""The commands that need PyTorch: ``train seams`` and ``evaluate ablation``."""
 
 import os
 from argparse import Namespace
@@ -64,13 +64,3 @@ def ablation(args: Namespace, output: Output) -> None:
                 output.status(f"{name}, seed {seed}")
                 for row in study.run(name, seed, sweep=name == args.networks[0]):
                     output.result(row)
-
-
-def bench(args: Namespace, output: Output) -> None:
-    """Time the segmentation of one of the simulated cell's frames."""
-    with _train_extra():
-        from weld_perception.benchmark import frame_times
-    from weld_cell.dataset import cell_frame
-
-    for row in frame_times(cell_frame(0)[0], args.model, args.threads, args.frames):
-        output.result(row)

@@ -7,26 +7,27 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from weld_cell.cli.output import Output
-from weld_cell.cli.syntax import beads, jobs, laser, operating, photos
+from weld_cell.cli.syntax import beads, jobs, laser, operating, photos, speed
 from weld_cell.cli.syntax.common import Commands
 from weld_core.errors import BadInput, Refusal
 
 
-def _parser() -> ArgumentParser:
+def make_parser() -> ArgumentParser:
+    """All commands and their options."""
     parser = ArgumentParser(
         prog="weld",
         description="Find weld seams, plan and correct their motion, and inspect the beads.",
         epilog="Exit status: 0 done, 1 refused with a reason, 2 bad input.",
     )
     commands = Commands(parser)
-    for subject in (jobs, operating, photos, laser, beads):
+    for subject in (jobs, operating, photos, laser, beads, speed):
         subject.declare(commands)
     return parser
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run the ``weld`` command and return its exit status."""
-    args = _parser().parse_args(arguments)
+    args = make_parser().parse_args(arguments)
     module, function = args.handler.split(".")
     output = Output(as_json=args.json)
     try:

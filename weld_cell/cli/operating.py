@@ -102,10 +102,3 @@ def check(args: Namespace, output: Output) -> None:
             failed += [finding.check] * (not finding.ok)
     if failed:
         raise Refusal(f"these checks failed: {', '.join(failed)}")
-
-
-def bench(args: Namespace, output: Output) -> None:
-    """Time the nodes."""
-    from weld_cell.ros.bench import measure_nodes
-
-    output.result(measure_nodes(args.seconds, output.status))

@@ -3,7 +3,6 @@
 import json
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from pathlib import Path
 from typing import Any
 
 from weld_core.errors import BadInput, Refusal
@@ -47,12 +46,12 @@ class Output:
         """Say what went wrong."""
         print(f"weld: {text}", file=sys.stderr, flush=True)
 
-    def batch(self, files: Iterable[Path], work: Callable[[Path], None]) -> int:
-        """Go on past a file that fails, and return the worst exit status."""
+    def batch[Item](self, items: Iterable[Item], work: Callable[[Item], None]) -> int:
+        """Go on past a file, or other item, that fails, and return the worst exit status."""
         status = 0
-        for path in files:
+        for item in items:
             try:
-                work(path)
+                work(item)
             except (BadInput, Refusal) as error:
                 self.problem(str(error))
                 status = max(status, 2 if isinstance(error, BadInput) else 1)

@@ -1,9 +1,8 @@
-"""``weld plan``, ``weld bench plan`` and ``weld evaluate placements``."""
+"""``weld plan``."""
 
 from argparse import Namespace
 
 from weld_cell.cli.output import Output, Row
-from weld_cell.plan_bench import time_planning
 from weld_core.cell import WELD_SPEED_MM_S, Cell
 from weld_core.errors import BadInput
 from weld_core.seam import read_seams
@@ -47,10 +46,3 @@ def plan(args: Namespace, output: Output) -> None:
                 "points": len(weld.work.times),
             }
             output.result(about | line, about | row)
-
-
-def bench(args: Namespace, output: Output) -> None:
-    """Time the planning of a few seams in the default cell."""
-    cell = with_planner(Cell.load(), args.planner)
-    for line in time_planning(Motion(cell, make_planner(cell))):
-        output.result(line)

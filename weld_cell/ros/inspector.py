@@ -21,9 +21,9 @@ class RosInspector:
         self._replies: deque[Any] = deque(maxlen=topics.BEAD_VERDICT.depth)
         node.subscribe(topics.BEAD_VERDICT, self._replies.append)
 
-    def check(self) -> None:
+    def check(self, patience: float = _DISCOVERY_S) -> None:
         """Refuse unless the node is there."""
-        wait_for(lambda: self._ask.heard, _DISCOVERY_S, "the inspection node did not appear")
+        wait_for(lambda: self._ask.heard, patience, "the inspection node did not appear")
 
     def __call__(self, photo: Array) -> PhotoVerdict:
         """The node's verdict."""

@@ -2,9 +2,7 @@
 
 from pathlib import Path
 
-from weld_cell.cli.syntax.common import AddOption, Commands, at_least, positive
-
-_DEFAULT = "default: %(default)s"
+from weld_cell.cli.syntax.common import DEFAULT, AddOption, Commands, at_least, positive
 
 
 def _learning_options(add: AddOption) -> None:
@@ -23,7 +21,7 @@ def declare(commands: Commands) -> None:
     add("files", type=Path, nargs="+", metavar="PCD")
     add("--thickness", type=positive, required=True, metavar="MM", help="of the thinner plate")
     add("--throat", type=positive, metavar="MM", help="the nominal one, for a fillet weld")
-    add("--level", type=str.upper, choices=("B", "C", "D"), default="C", help=_DEFAULT)
+    add("--level", type=str.upper, choices=("B", "C", "D"), default="C", help=DEFAULT)
     add("--scale", type=positive, default=1.0, metavar="MM", help="the file's unit (default: 1 mm)")
     add("--out", type=Path, metavar="DIR", help="a new folder, for a picture of each bead")
 
@@ -40,9 +38,5 @@ def declare(commands: Commands) -> None:
     add("--out", type=Path, metavar="DIR", help="a new folder, for the ROC curves")
 
     add = commands.add("evaluate grading", "trials.grading", "grade simulated beads")
-    add("--beads", type=at_least(1), default=420, metavar="N", help=_DEFAULT)
-    add("--first-seed", type=at_least(0), default=10000, metavar="N", help=_DEFAULT)
-
-    add = commands.add("bench entropy", "bead_benches.entropy", "time it beside scikit-image")
-    add("files", type=Path, nargs="+", metavar="IMAGE")
-    add("--own-size", action="store_true", help="and not the paper's 263 x 300 pixels")
+    add("--beads", type=at_least(1), default=420, metavar="N", help=DEFAULT)
+    add("--first-seed", type=at_least(0), default=10000, metavar="N", help=DEFAULT)

@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import Any
 
 AddOption = Callable[..., Any]
+DEFAULT = "default: %(default)s"
+PLANNERS = ("moveit", "embedded")
 
 _FAMILIES = {
-    "bench": "measure speed",
     "calibrate": "measure the tool",
     "dataset": "make training data",
     "evaluate": "measure accuracy",

@@ -3,13 +3,12 @@
 import math
 from pathlib import Path
 
-from weld_cell.cli.syntax.common import AddOption, Commands, at_least, model_option
+from weld_cell.cli.syntax.common import PLANNERS, AddOption, Commands, at_least, model_option
 
 _PARTS = (
     "straight_butt, l_butt, round_butt, corner, v_groove, fillet, lap, "
     "stiffener, long_butt, bracket, round_tube or square_tube"
 )
-_PLANNERS = ("moveit", "embedded")
 
 
 def _simulation_options(add: AddOption) -> None:
@@ -32,14 +31,14 @@ def declare(commands: Commands) -> None:
     add("--fault", choices=("no_seam", "no_depth", "out_of_reach"), help="see a job refuse")
     add("--defect", choices=("undercut", "excess", "skip"), help="see a bad bead hold the job")
     add("--bead-model", type=Path, metavar="FILE", help="judge the bead's photo too")
-    add("--planner", choices=_PLANNERS, default="embedded", help="default: %(default)s")
+    add("--planner", choices=PLANNERS, default="embedded", help="default: %(default)s")
     add("--out", type=Path, metavar="DIR", help="a new folder (default: one under weld_runs/)")
 
     add = commands.add("plan", "plan.plan", "plan the weld of a seam in base_link")
     add("seam", type=Path, metavar="SEAM.json")
     add("--speed", type=float, metavar="MM_S", help="travel speed (default: the cell's)")
     add("--cell", type=Path, metavar="YAML", help="a cell file (default: the shipped one)")
-    add("--planner", choices=_PLANNERS, help="default: the given cell's, or embedded")
+    add("--planner", choices=PLANNERS, help="default: the given cell's, or embedded")
 
     add = commands.add("replay", "replay.replay", "find and correct the seams in a bag")
     add("bag", type=Path, metavar="BAG", help="a ROS 2 bag's folder, or a .mcap or .db3 file")
@@ -50,12 +49,6 @@ def declare(commands: Commands) -> None:
     add("--end", type=float, default=math.inf, metavar="S", help="likewise")
     for stream in ("color", "depth", "info", "joint", "profile"):
         add(f"--{stream}-topic", metavar="TOPIC", help="where several would do")
-
-    add = commands.add("bench ros", "operating.bench", "feed the nodes at the sensors' full rates")
-    add("--seconds", type=at_least(5), default=60, help="default: %(default)s")
-
-    add = commands.add("bench plan", "plan.bench", "time the planning of welds")
-    add("--planner", choices=_PLANNERS, default="embedded", help="default: %(default)s")
 
     add = commands.add("evaluate campaign", "simulation.campaign", "weld every part on many seeds")
     add("--seeds", type=at_least(1), default=10, metavar="N", help="for each part (default: 10)")

@@ -21,9 +21,6 @@ def declare(commands: Commands) -> None:
     add("--count", type=at_least(1), default=1000, metavar="N", help="of each (default: 1000)")
     add("--first-seed", type=at_least(0), default=10000, metavar="N", help="default: %(default)s")
     add("--hide-edges", action="store_true", help="let faults cover the joint's own edges too")
-
-    add = commands.add("bench track", "joints.bench", "time the fit, beside scikit-image's RANSAC")
-    add("--count", type=at_least(6), default=3000, metavar="N", help="profiles (default: 3000)")
     _calibration(commands)
 
 

@@ -2,10 +2,8 @@
 
 from pathlib import Path
 
-from weld_cell.cli.syntax.common import AddOption, Commands, at_least, model_option
+from weld_cell.cli.syntax.common import DEFAULT, AddOption, Commands, at_least, model_option
 from weld_perception.networks import EXPORTABLE, NETWORKS
-
-_DEFAULT = "default: %(default)s"
 
 
 def _depth_options(add: AddOption) -> None:
@@ -29,11 +27,6 @@ def _finding(commands: Commands) -> None:
     add("files", type=Path, nargs="+", metavar="MASK")
     _depth_options(add)
 
-    add = commands.add("bench segment", "learning.bench", "time a frame, beside BiSeNetV2")
-    add("--threads", type=at_least(1), default=1, help=_DEFAULT)
-    add("--frames", type=at_least(1), default=30, help=_DEFAULT)
-    model_option(add)
-
 
 def _datasets(commands: Commands) -> None:
     add = commands.add("dataset frames", "datasets.frames", "pick frames to label from bags")
@@ -56,7 +49,7 @@ def _datasets(commands: Commands) -> None:
         if name == "cell":
             add("--seeds", type=at_least(1), default=10, help="for each part (default: 10)")
         else:
-            add("--count", type=at_least(1), default=5000, help=_DEFAULT)
+            add("--count", type=at_least(1), default=5000, help=DEFAULT)
             add("--materials", type=Path, metavar="DIR", help="*albedo* textures and *.hdr lights")
             add("--negatives", type=Path, metavar="DIR", help="photos of steel with no open seam")
 
@@ -93,11 +86,11 @@ def _scoring(commands: Commands) -> None:
     add("--out", type=Path, required=True, metavar="DIR", help="keeps the study, to resume it")
     _seams_option(add)
     add("--networks", nargs="+", choices=NETWORKS, default=[*NETWORKS], help="default: all")
-    add("--seeds", type=at_least(0), nargs="+", default=[41, 42, 43], help=_DEFAULT)
-    add("--pretraining-steps", type=at_least(1), default=20000, metavar="N", help=_DEFAULT)
+    add("--seeds", type=at_least(0), nargs="+", default=[41, 42, 43], help=DEFAULT)
+    add("--pretraining-steps", type=at_least(1), default=20000, metavar="N", help=DEFAULT)
     add("--epoch-steps", type=at_least(1), metavar="N", help="default: one epoch")
-    add("--crop-px", type=at_least(64), default=256, metavar="N", help=_DEFAULT)
-    add("--sweep-points", type=at_least(0), default=21, metavar="N", help=_DEFAULT)
+    add("--crop-px", type=at_least(64), default=256, metavar="N", help=DEFAULT)
+    add("--sweep-points", type=at_least(0), default=21, metavar="N", help=DEFAULT)
 
 
 def declare(commands: Commands) -> None:

@@ -1,0 +1,1 @@
+"""What ``weld bench`` times: each feature, through each interface, beside a peer."""
