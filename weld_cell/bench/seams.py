@@ -15,7 +15,7 @@ from weld_cell.dataset import cell_frame
 from weld_core.curves import arclength
 from weld_core.geometry import Array
 from weld_core.image_files import write_image
-from weld_core.mask import SeamMask
+from weld_core.mask import NOT_JOINTS, SeamMask
 from weld_core.seam import Centerline
 from weld_perception.segmenter import Segmenter
 from weld_planning import tracing
@@ -63,7 +63,7 @@ def _lengths(ours: list[Centerline], theirs: list[Array]) -> str:
 
 def trace(bench: Bench) -> Iterator[Timing]:
     """From a frame's true mask to its centerline."""
-    labelled = (cell_frame(bench.seed)[1] > 0).astype(np.float32)
+    labelled = (cell_frame(bench.seed)[1] >= len(NOT_JOINTS)).astype(np.float32)
     for mask, size in (enlarged(labelled, scale) for scale in bench.scales):
         peer = Peer("scikit-image", partial(_longest_paths, mask), _lengths)
         yield from bench.calls(size, partial(tracing.trace, SeamMask(mask)), peer)

@@ -1,6 +1,6 @@
 """The work's surface along a seam, as one cross-section for each millimetre."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,6 +15,7 @@ from weld_core.seam import Seam
 STATION_M = 0.001
 _SLICE_M = STATION_M / 2
 _SLICES = 5
+_SLICES_A_SEARCH = 32
 _AGREEMENT_M = 0.0003
 _MAX_SKEW = np.radians(45)
 
@@ -114,12 +115,10 @@ def _slice_places(seam: Seam) -> Array:
     return _SLICE_M * (np.arange(2 * int(seam.length / STATION_M) + _SLICES) - _SLICES // 2)
 
 
-def _surface(
-    count: int, returns: Callable[[int], Array], resolution: Resolution, hole: float
-) -> Surface:
+def _surface(returns: Iterable[Array], resolution: Resolution, hole: float) -> Surface:
     """From the (x, z) of each slice's returns, (2, n)."""
     across = resolution.across
-    slices = np.array([_sampled(returns(index), across, hole) for index in range(count)], "f4")
+    slices = np.array([_sampled(each, across, hole) for each in returns], "f4")
     agreed = _consensus(slices)
     rows = zip(agreed, np.isfinite(agreed), strict=True)
     bridged = [_sampled((across[seen], z[seen]), across, resolution.hole) for z, seen in rows]
@@ -153,17 +152,24 @@ def from_profiles(seam: Seam, profiles: Sequence[Profile], poses: Array) -> Surf
         shift = axes[cut] @ (pose[:3, 3] - origins[cut])
         return axes[cut] @ pose[:3, ::2] @ [profile.x[seen], profile.z[seen]] + shift[:, None]
 
-    return _surface(len(places), returns, LASER, 2 * LASER.step)
+    return _surface(map(returns, range(len(places))), LASER, 2 * LASER.step)
+
+
+def _cloud_slices(seam: Seam, points: Array, thickness: float, radius: float) -> Iterator[Array]:
+    """The (x, z) of each slice's points. Neighbours share one search, which finds far more."""
+    tree, frames = cKDTree(points, balanced_tree=False), _frames(seam, _slice_places(seam))
+    for first in range(0, len(frames[0]), _SLICES_A_SEARCH):
+        origins, aheads, axes = (each[first : first + _SLICES_A_SEARCH] for each in frames)
+        middle = origins.mean(axis=0)
+        spread = np.linalg.norm(origins - middle, axis=1).max()
+        around = points[np.sort(np.array(tree.query_ball_point(middle, radius + spread), int))]
+        within = np.abs(aheads @ around.T - dot(aheads, origins)[:, None]) < thickness / 2
+        for origin, x_and_z, chosen in zip(origins, axes, within, strict=True):
+            near = around[np.flatnonzero(chosen)] - origin
+            yield x_and_z @ near[dot(near, near) <= radius**2].T
 
 
 def from_cloud(seam: Seam, points: Array, resolution: Resolution) -> Surface:
     """The surface that loose points (n, 3) show."""
-    origins, ahead, axes = _frames(seam, _slice_places(seam))
-    thickness = max(_SLICE_M, 2 * resolution.step)
-    around = cKDTree(points).query_ball_point(origins, 2**0.5 * resolution.reach)
-
-    def returns(index: int) -> Array:
-        near = points[around[index]] - origins[index]
-        return axes[index] @ near[np.abs(near @ ahead[index]) < thickness / 2].T
-
-    return _surface(len(origins), returns, resolution, resolution.hole)
+    thickness, radius = max(_SLICE_M, 2 * resolution.step), 2**0.5 * resolution.reach
+    return _surface(_cloud_slices(seam, points, thickness, radius), resolution, resolution.hole)
