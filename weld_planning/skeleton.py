@@ -13,7 +13,7 @@ from weld_core.curves import arclength, meeting_point, resample, turn_angles
 from weld_core.geometry import Array, dot, unit
 
 _STEPS = [(1, 0), (0, 1), (-1, 0), (0, -1), (1, 1), (-1, 1), (-1, -1), (1, -1)]
-_THINNING_PX = 6
+_THINNING_PX, _THINNING_SIDE_PX = 6, 500  # the least that a stroke and an image are shrunk to
 _CURVED, _STRAIGHT_ON, _ROUND_A_CORNER = np.radians([10, 25, 115])
 
 
@@ -56,7 +56,8 @@ def _pieces(binary: Array) -> tuple[list[Array], float]:
     left, top, width, height = cv2.boundingRect(binary)
     crop, rough = _without_pinholes(np.pad(binary[top : top + height, left : left + width], 1))
     # Thinning takes time with the cube of an image's scale, so a wide mask is thinned small.
-    if (cell := max(int(min(rough, *crop.shape) / _THINNING_PX), 1)) > 1:
+    most = min(min(rough, *crop.shape) / _THINNING_PX, max(binary.shape) / _THINNING_SIDE_PX)
+    if (cell := max(int(most), 1)) > 1:
         crop = np.pad(crop, [(cell, cell + -side % cell) for side in crop.shape]) * np.uint8(255)
         crop = cv2.resize(crop, None, fx=1 / cell, fy=1 / cell, interpolation=cv2.INTER_AREA)
         crop, left, top = (crop > 100).astype(np.uint8), left - cell, top - cell
