@@ -15,7 +15,7 @@ def start(bench: Bench) -> Iterator[Timing]:
 
 def compiling(bench: Bench) -> Iterator[Timing]:
     """``weld track`` on next to nothing, with an empty cache and then with the one that it left."""
-    (table := bench.folder / "flat.csv").write_text("-1,0,1\n0,0,0\n")
+    (table := bench.folder / "slope.csv").write_text(f"{','.join(map(str, range(20)))}\n" * 2)
     command = "env", f"NUMBA_CACHE_DIR={bench.folder / 'cache'}", *WELD, "track", table
     yield replace(bench, repeats=1).process("first run", "command", *command)
     yield bench.process("later runs", "command", *command)
