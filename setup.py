@@ -54,7 +54,7 @@ setup(
         ],
         "realsense": ["pyrealsense2>=2.59"],
         "bench": ["roboplan==0.7.0"],
-        "test": ["pytest>=8.2", "pytest-xdist>=3.4", "pyrealsense2>=2.59"],
+        "test": ["pytest>=8.2", "pytest-xdist>=3.8", "pyrealsense2>=2.59"],
         # Only where there is no ROS: a volunteer's builds for x86-64 Linux, to test the nodes.
         "ros-wheels": [
             "colcon-common-extensions",

@@ -1,16 +1,22 @@
 import json
 import os
 import re
+from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
 
 from weld_cell.cli.main import main
+from weld_cell.demo import Scenario, simulate
 from weld_cell.sim_devices import calibrated, commissioned
 from weld_core.cell import Cell
+from weld_perception.segmenter import Segmenter
 
 os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
+
+SHARING_JOBS = {"test_replay": "test_demo", "test_bead_job": "test_job"}
+"""Each of these files uses simulated jobs that another has cached."""
 
 
 def pytest_xdist_auto_num_workers(config):
@@ -20,6 +26,13 @@ def pytest_xdist_auto_num_workers(config):
         return 0
     os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
     return min(len(os.sched_getaffinity(0)), 8)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """A file's tests go to one worker, so that their fixtures are made once."""
+    for item in items:
+        item.add_marker(pytest.mark.xdist_group(SHARING_JOBS.get(item.path.stem, item.path.stem)))
 
 
 @pytest.hookimpl(wrapper=True)
@@ -43,6 +56,18 @@ def _forbid_skip(report):
 @pytest.fixture(scope="session")
 def cell():
     return commissioned(calibrated(Cell.load()))
+
+
+@pytest.fixture(scope="session")
+def simulated(tmp_path_factory):
+    """Gives a part's whole job and its folder. Each is run once, so change neither."""
+
+    @cache
+    def run(part):
+        folder = tmp_path_factory.mktemp(part)
+        return simulate(Scenario(part, seed=2), Segmenter(), folder), folder
+
+    return run
 
 
 @pytest.fixture(scope="session", params=["embedded", "moveit"])

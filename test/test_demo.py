@@ -63,15 +63,15 @@ def test_the_bag_holds_the_sensors_and_tracks_again(demo, weld):
 
 
 @pytest.mark.parametrize("part", PARTS)
-def test_every_part_is_welded_with_the_wire_clear_while_scanning(part, segmenter, tmp_path):
-    run = simulate(Scenario(part, seed=2), segmenter, tmp_path)
+def test_every_part_is_welded_with_the_wire_clear_while_scanning(part, simulated):
+    run, folder = simulated(part)
     (seam,), truth = run.record.seams, run.record.truth
     verdict = "review" if part == "l_butt" else "ok"  # whose corner the laser cannot measure
     assert (run.record.status, seam.inspection.verdict) == ("done", verdict)
     assert truth.bead_error_mm < {"lap": 0.2, "fillet": 0.06}.get(part, 0.05)  # the worst section
     assert truth.weld_error_mm["rms"] < 0.5
     assert truth.coverage > 0.95
-    assert Record.load(tmp_path) == run.record
+    assert Record.load(folder) == run.record
     tips = np.concatenate([run.world.tip_path(*window) for window in seam.scans_s])
     _, feet = nearest(resample(run.world.part.seam, 0.001), tips)
     # A fillet's walls rise at 45 degrees, and are the nearest that any surface comes.

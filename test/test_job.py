@@ -1,5 +1,6 @@
 """The job on short seams, with an operator who edits, parts that move, and interruptions."""
 
+import pickle
 import sys
 from dataclasses import replace
 from pathlib import Path
@@ -246,7 +247,11 @@ def test_each_fault_under_the_arc_ends_well(kind, monkeypatch):
         assert "the arc stayed on" in try_fault(1, guarded=False)["failures"]
 
 
-def test_a_sample_of_the_fault_campaign(weld):
+def test_a_sample_of_the_fault_campaign(weld, monkeypatch):
+    def here(work, seeds, chunk):  # where the scenes are cached already
+        return map(pickle.loads(pickle.dumps(work)), seeds)
+
+    monkeypatch.setattr("weld_cell.fault_campaign.in_workers", here)
     status, (*jobs, total), _ = weld("evaluate", "faults", "--jobs", 4)
     assert (status, total["jobs"], total["failed"]) == (0, 4, 0)
     assert [job["under_arc"] for job in jobs[:2]] == [False, True]

@@ -13,7 +13,6 @@ from bag_files import humble, jazzy
 from scipy.spatial import cKDTree
 
 from weld_cell.bag import write_bag
-from weld_cell.demo import Scenario, simulate
 from weld_cell.record import Record
 from weld_core import messages
 from weld_core.bags import open_bag
@@ -21,7 +20,6 @@ from weld_core.curves import nearest
 from weld_core.decoding import color_from_image, depth_from_image, stamp_of
 from weld_core.geometry import pose
 from weld_core.messages import message
-from weld_perception.segmenter import Segmenter
 
 COLOR, INFO = "/camera/camera/color/image_raw", "/camera/camera/color/camera_info"
 DEPTH, PROFILE = "/camera/camera/aligned_depth_to_color/image_raw", "/gocator/profile"
@@ -29,13 +27,12 @@ POSES = ("/joint_states", "/tf", "/tf_static")
 
 
 @pytest.fixture(scope="session")
-def demo(tmp_path_factory):
+def demo(simulated):
     """Gives a part's seam as the demo recorded it, and its bag's entries without ``/weld/*``."""
 
     @cache
     def run(part="straight_butt"):
-        folder = tmp_path_factory.mktemp(part)
-        done = simulate(Scenario(part), Segmenter(), folder)
+        done, folder = simulated(part)
         with open_bag(write_bag(done, folder)) as bag:
             topics = [topic for topic in bag.reader.topics if not topic.startswith("/weld/")]
             return done.record.seams[0], list(bag.read(*topics))
@@ -279,9 +276,10 @@ def test_a_named_topic_settles_the_doubt_and_no_depth_is_refused(glance, replay)
 def test_a_truncated_bag_or_an_empty_window_exits_with_2(glance, weld, tmp_path):
     """Field fault 15."""
     file = jazzy(tmp_path / "bag", glance) / "bag.mcap"
+    seconds = glance[-1].received - glance[0].received
     assert weld("replay", "bag", "--start", 9)[::2] == (
         2,
-        "weld: bag: nothing lies between 9 and inf s of its 0.1 s\n",
+        f"weld: bag: nothing lies between 9 and inf s of its {seconds:.1f} s\n",
     )
     file.write_bytes(file.read_bytes()[:-1000])
     status, lines, err = weld("replay", "bag")

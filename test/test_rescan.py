@@ -7,15 +7,33 @@ import pytest
 
 from weld_cell.bag import write_bag
 from weld_cell.demo import Scenario, simulate
-from weld_cell.sim_devices import TrustingOperator
+from weld_cell.sim_devices import SimCamera, TrustingOperator
 from weld_core.curves import arclength, nearest, tangents
 from weld_core.edits import NOT_EDITED, Edits
 from weld_perception.segmenter import Segmenter
 from weld_planning.survey import locate
 
 
+@pytest.fixture(scope="module")
+def look():
+    """All jobs here see one part with an ideal arm, so each view of it is rendered once."""
+    seen, look_afresh = {}, SimCamera.look
+
+    def look_once(camera, after):
+        world, now = camera.world, camera.world.clock.now()
+        view = *world.controller.feedback().positions.round(4), len(world.beads(now))
+        if view not in seen:
+            return seen.setdefault(view, look_afresh(camera, after))
+        frame, mask = seen[view]
+        world.clock.sleep(2 / 30)
+        camera.frames.append(frame := replace(frame, stamp=now + 1 / 30))
+        return frame, mask
+
+    return look_once
+
+
 @pytest.fixture
-def job(monkeypatch, tmp_path):
+def job(look, monkeypatch, tmp_path):
     """Runs a job whose operator approves the camera's seam, and then gives each answer in turn."""
 
     def mislocate(*arguments):
@@ -38,6 +56,7 @@ def job(monkeypatch, tmp_path):
         monkeypatch.setattr(TrustingOperator, "review", review)
         return simulate(Scenario(arm="ideal"), Segmenter(None), tmp_path)
 
+    monkeypatch.setattr(SimCamera, "look", look)
     monkeypatch.setattr("weld_planning.overview.locate", mislocate)
     return run
 

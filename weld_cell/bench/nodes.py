@@ -112,7 +112,7 @@ class _Feeder:
         world, self._node, self._seen = World(cell, "v_groove", seed), node, _Observer(node)
         frame, profiles = world.frame(), cycle(_profiles(world, cell))
         show, tell = camera_publisher(node), node.publisher(topics.JOINT_STATES)
-        at_home = cell.robot.joint_names, cell.home
+        at_home, self._lost = (cell.robot.joint_names, cell.home), np.zeros(2, int)
         self._laser = _Pacer(
             node, _PROFILE_HZ, lambda t: server.send(replace(next(profiles), stamp=t))
         )
@@ -126,19 +126,22 @@ class _Feeder:
             wait_for(
                 lambda: all(self._seen.count(*v) > 0 for v in vital), _START_UP_S, "no node began"
             )
+        self._new_losses()
 
-    def _losses(self) -> Array:
-        """Of images and of profiles so far, once the laser has paused."""
+    def _new_losses(self) -> Array:
+        """Of images and of profiles since the last call, once the laser has paused."""
         self._node.sleep(_PAUSE_S)
         count, images = self._seen.count, (topics.COLOR, topics.DEPTH)
         lost = sum(count("segmentation", topic.name, "lost") for topic in images)
-        return np.array([lost, self._laser.sent - count("tracking", topics.PROFILES.name)])
+        before, tracked = self._lost, count("tracking", topics.PROFILES.name)
+        self._lost = np.array([lost, self._laser.sent - tracked])
+        return self._lost - before
 
     def load(self, scale: int, seconds: int, pids: dict[str, int]) -> Iterator[Timing]:
         """Each node at ``scale`` tenths of the full rates. CPU time is for one second of them."""
         self.camera.rate, self._laser.rate = _FRAME_HZ * scale / 10, _PROFILE_HZ * scale / 10
         about = f"{self.camera.rate:g} frames and {self._laser.rate:g} profiles a second"
-        lost_before, cpu_before = self._losses(), {name: _cpu_ms(p) for name, p in pids.items()}
+        cpu_before = {name: _cpu_ms(pid) for name, pid in pids.items()}
         self._seen.ages = {name: [] for name in pids}
         with self._laser:
             self._node.sleep(seconds / 5)
@@ -146,9 +149,9 @@ class _Feeder:
             self._node.sleep(seconds * 4 / 5)
         answers, self._seen.ages = self._seen.ages, {name: [] for name in pids}
         cpu = {name: _cpu_ms(pid) - cpu_before[name] for name, pid in pids.items()}
-        lost = dict(zip(("segmentation", "tracking"), self._losses() - lost_before, strict=True))
+        lost = dict(zip(("segmentation", "tracking"), self._new_losses(), strict=True))
         for name, pid in pids.items():
-            remarks, median = [f"grew by {_memory_mib(pid, 'VmRSS') - early[name]} MiB"], None
+            remarks, median = [f"memory {_memory_mib(pid, 'VmRSS') - early[name]:+} MiB"], None
             if ages := answers[name]:
                 median, p95, worst = np.percentile(ages, (50, 95, 100)).tolist()
                 remarks += [f"{len(ages) / seconds:.1f} answers a second", f"{lost[name]} lost"]

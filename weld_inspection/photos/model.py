@@ -41,7 +41,7 @@ class BeadModel:
                 parts = dict(saved)
         if (found := parts["bead_model_format"]) != FORMAT:
             raise BadInput(f"{path} has model format {found}, and this release reads {FORMAT}")
-        self._extract = Extractor(parts["network"].tobytes(), threads)
+        self._extract = Extractor(parts.pop("network").tobytes(), threads)
         self._scorer = Scorer(*(parts[each.name] for each in fields(Scorer)))
         self._limits = Limits(*(float(parts[each.name]) for each in fields(Limits)))
 

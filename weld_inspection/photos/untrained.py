@@ -23,6 +23,7 @@ _USUAL_PX = 224, 224
 def write_model(folder: Path) -> Path:
     """A bead model in a folder, beside its backbone. One that is there already is kept."""
     if not (path := folder / "untrained.model").exists():
+        transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
         config = transformers.Dinov2WithRegistersConfig(**_SHAPE)
         transformers.Dinov2WithRegistersModel(config).save_pretrained(folder / "backbone")
         network = export_backbone(str(folder / "backbone"))
