@@ -16,7 +16,6 @@ from weld_inspection.photos.model import save_model
 # isort: split
 import transformers  # after the backbone's module, which switches its telemetry off
 
-_SHAPE = {"patch_size": 14, "image_size": 518}  # the rest are the defaults, which are the base's
 _USUAL_PX = 224, 224
 
 
@@ -24,7 +23,7 @@ def write_model(folder: Path) -> Path:
     """A bead model in a folder, beside its backbone. One that is there already is kept."""
     if not (path := folder / "untrained.model").exists():
         transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
-        config = transformers.Dinov2WithRegistersConfig(**_SHAPE)
+        config = transformers.Dinov2WithRegistersConfig(patch_size=14, image_size=518)
         transformers.Dinov2WithRegistersModel(config).save_pretrained(folder / "backbone")
         network = export_backbone(str(folder / "backbone"))
         seen = Extractor(network)([np.zeros((1, 1, 3), np.uint8)])
