@@ -20,6 +20,7 @@ from weld_core.curves import nearest
 from weld_core.decoding import color_from_image, depth_from_image, stamp_of
 from weld_core.geometry import pose
 from weld_core.messages import message
+from weld_core.program import Program
 
 COLOR, INFO = "/camera/camera/color/image_raw", "/camera/camera/color/camera_info"
 DEPTH, PROFILE = "/camera/camera/aligned_depth_to_color/image_raw", "/gocator/profile"
@@ -143,6 +144,15 @@ def test_sensors_that_run_all_the_time_add_nothing_false(demo, replay, cell, tmp
     _, line, _ = replay(late, *options, write=lambda *both: humble(*both, files=3))
     assert (line["topics"]["pose"], line["calibration"]["laser"]) == ("/joint_states", "cell")
     assert_corrected_as(line["seams"][0], recorded)
+
+
+def test_a_program_says_how_many_views_to_take(demo, replay, cell, tmp_path):
+    recorded, entries = demo()
+    Program(format=1, views_deg=cell.settings.views_deg[:2]).save(tmp_path / "views.json")
+    survey = [entry for entry in entries if entry.received < recorded.scans_s[0][0] - 1]
+    _, line, _ = replay(survey, "--program", "views.json")
+    events = [event for _, event in Record.load(Path(line["report"]).parent).events]
+    assert [event for event in events if "took view" in event] == ["took view 1", "took view 2"]
 
 
 def test_a_weld_is_not_taken_for_a_scan(demo, replay):

@@ -12,21 +12,22 @@ from weld_cell.replay.pipeline import Replay
 from weld_cell.replay.topics import Wishes
 from weld_core.bags import open_bag
 from weld_core.cell import Cell
+from weld_core.program import Program
 from weld_perception.segmenter import Segmenter
 from weld_tracking.fitting import warm_up
 
 _PARTS = {1: "straight_butt", 10: "long_butt"}  # no part has ten times the usual seam
 
 
-def _replay(bag: Path, segmenter: Segmenter, folder: Path) -> None:
+def _replay(bag: Path, program: Program | None, segmenter: Segmenter, folder: Path) -> None:
     cell = Cell.load()
-    record = Record(model_sha256=segmenter.sha256, cell=cell.settings)
+    record = Record(model_sha256=segmenter.sha256, cell=cell.settings, program=program)
     with open_bag(bag) as opened:
         Replay(opened, Wishes(), cell, segmenter, record, folder, lambda event: None).run()
 
 
 def _job(bench: Bench, part: str, model: Path | None) -> Iterator[Timing]:
-    segmenter, option = Segmenter(model, threads=1), ("--model", model) if model else ()
+    segmenter, options = Segmenter(model, threads=1), ["--model", model] if model else []
     runs: list[tuple[Run, Path]] = []
 
     def weld() -> None:
@@ -37,12 +38,17 @@ def _job(bench: Bench, part: str, model: Path | None) -> Iterator[Timing]:
     run, folder = runs[0]
     seconds = run.world.clock.now() - run.record.events[0][0]
     yield from (welding, real_time(welding, "the cell's job", seconds))
-    yield bench.command(welding.input, "demo", "--part", part, "--seed", bench.seed, *option)
+    yield bench.command(welding.input, "demo", "--part", part, "--seed", bench.seed, *options)
 
-    bag = write_bag(run, folder)
-    (replaying,) = bench.calls(f"replay of {part}", lambda: _replay(bag, segmenter, folder))
+    bag, program = write_bag(run, folder), run.record.program
+    if program:
+        program.save(folder / "views.json")
+        options += ["--program", folder / "views.json"]
+    (replaying,) = bench.calls(
+        f"replay of {part}", lambda: _replay(bag, program, segmenter, folder)
+    )
     yield from (replaying, real_time(replaying, "the cell's job", seconds))
-    yield bench.command(replaying.input, "replay", bag, *option)
+    yield bench.command(replaying.input, "replay", bag, *options)
 
 
 def job(bench: Bench, model: Path | None) -> Iterator[Timing]:

@@ -90,16 +90,17 @@ class Bench:
         return timings
 
     def process(self, about: str, method: str, *command: object) -> Timing:
-        """Time a process from its start to its end."""
+        """Time a process from its start to its end. A job that is refused has still been timed."""
         watched = [sys.executable, "-I", "-S", stopwatch.__file__, *map(str, command)]
         runs = []
         for _ in self._rounds():
             done = subprocess.run(watched, cwd=self.folder, capture_output=True, text=True)
             status, cpu, wall, peak_kib = map(float, done.stdout.split())
-            if status:
+            refusal = done.stderr.partition("weld: refused: ")[2].strip()
+            if status and not refusal:
                 raise Refusal(f"{method} failed on {about}: {done.stderr.strip()}")
             runs.append((1000 * cpu, 1000 * wall, round(peak_kib / 1024)))
-        return Timing(about, method, *min(runs))
+        return Timing(about, method, *min(runs), remark=f"refused: {refusal}" if refusal else None)
 
     def command(self, about: str, *arguments: object) -> Timing:
         """Time ``weld`` with these arguments, start-up and files included."""

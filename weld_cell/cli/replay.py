@@ -13,6 +13,7 @@ from weld_cell.report import write_report
 from weld_core.bags import open_bag
 from weld_core.cell import DEFAULT_CELL, Cell
 from weld_core.errors import Refusal
+from weld_core.program import Program
 from weld_perception.segmenter import Segmenter
 
 _FROM_THE_RECORD = {
@@ -49,6 +50,7 @@ def replay(args: Namespace, output: Output) -> None:
         args.color_topic, args.depth_topic, args.info_topic, args.joint_topic, args.profile_topic
     )
     record = Record(model_sha256=segmenter.sha256, cell=cell.settings, replay_of=str(args.bag))
+    record.program = Program.load(args.program) if args.program else None
     folder = job_folder(args.out, "replay")
     with open_bag(args.bag) as bag:
         stretch = bag.window(args.start, args.end)

@@ -65,7 +65,7 @@ class Replay:
         wishes: The topics that the user named.
         cell: Gives the table, the sensors' limits, and any calibration.
         segment: Finds seam pixels in an RGB image.
-        record: Filled in as the replay goes.
+        record: Filled in as the replay goes. Any program in it says how many views there are.
         folder: Where the record is saved.
         listener: Hears the events.
         found: The seams.
@@ -116,7 +116,7 @@ class Replay:
         """Find and locate the seams, and return the last look."""
         settings = self.cell.settings
         looks: list[Look] = []
-        for look in camera.looks(self.segment, settings):
+        for look in camera.looks(self.segment, settings, self.record.program):
             frame = look.view.frame
             if not looks:
                 self._note_track(frame.stamp, "camera", camera.track)

@@ -19,6 +19,7 @@ from weld_core.errors import BadInput
 from weld_core.geometry import Array, apply
 from weld_core.mask import SeamMask
 from weld_core.pairing import Pairing
+from weld_core.program import Program
 from weld_planning.survey import worth_another_look
 from weld_planning.views import View
 
@@ -91,17 +92,19 @@ class RecordedCamera:
     topics: CameraTopics
     track: Track
 
-    def looks(self, segment: Callable[[Array], SeamMask], settings: Settings) -> Iterator[Look]:
+    def looks(
+        self, segment: Callable[[Array], SeamMask], settings: Settings, program: Program | None
+    ) -> Iterator[Look]:
         """The first view that shows a trace of a seam, and the following ones of the same spot.
 
         They end when the camera turns away to let the tool work, so none of them shows a bead.
-        If no view shows a trace, the first is given alone.
+        If no view shows a trace, the first is given alone. A program's views may face anywhere.
         """
         views: list[View] = []
         blank = None
         for still in self._stills():
             pose = still.middle.pose
-            if views and not _faces(pose, views[0]):
+            if views and not program and not _faces(pose, views[0]):
                 return
             seen = any(_apart(pose, view.base_from_camera) < _SAME_VIEW_M for view in views)
             if seen or (frame := self._frame(still)) is None:
@@ -111,7 +114,7 @@ class RecordedCamera:
                 views.append(look.view)
                 yield look
             blank = blank or look
-            if len(views) == len(settings.views_deg):
+            if len(views) == len((program or settings).views_deg):
                 return
         if blank is None:
             raise BadInput(

@@ -44,6 +44,7 @@ def declare(commands: Commands) -> None:
     add("bag", type=Path, metavar="BAG", help="a ROS 2 bag's folder, or a .mcap or .db3 file")
     add("--out", type=Path, metavar="DIR", help="a new folder (default: one under weld_runs/)")
     add("--cell", type=Path, metavar="YAML", help="its calibration overrules the bag's mounts")
+    add("--program", type=Path, metavar="FILE", help="the job's, if that had views of its own")
     model_option(add)
     add("--start", type=float, default=0.0, metavar="S", help="seconds from the first message")
     add("--end", type=float, default=math.inf, metavar="S", help="likewise")
