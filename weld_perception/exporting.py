@@ -2,14 +2,12 @@
 
 import json
 import logging
-import math
 import warnings
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from types import SimpleNamespace
 
 import onnx
 import torch
@@ -21,7 +19,7 @@ from weld_perception.fitting import device
 from weld_perception.labelled_images import LabelledImages
 from weld_perception.networks import EXPORTABLE
 from weld_perception.networks.base import Network, build
-from weld_perception.networks.bisenet import BiSeNetV2
+from weld_perception.networks.hybrid import HybridSeamNet
 from weld_perception.scores import Overlap, overlaps
 from weld_perception.segmenter import (
     MAX_PIXELS,
@@ -29,12 +27,8 @@ from weld_perception.segmenter import (
     MODEL_FORMAT,
     STRIDE,
     Segmenter,
-    network_input,
     segment,
 )
-
-_HEAVY = 9 * 64
-"""Convolutions that read this many values for each output take most of BiSeNetV2's time."""
 
 
 class Probabilities(nn.Module):
@@ -94,42 +88,25 @@ def to_onnx(network: nn.Module) -> onnx.ModelProto:
     return model
 
 
-def _quantized(model: onnx.ModelProto, photos: Iterable[Array]) -> onnx.ModelProto:
-    """The model with its heavy convolutions in 8 bits, scaled to what they meet in the photos."""
+def _quantized(model: onnx.ModelProto) -> onnx.ModelProto:
+    """The model with its linear layers in 8 bits. Each scales its input afresh for every image."""
     from onnxruntime import quantization  # not before the segmenter has switched telemetry off
 
-    shapes, nodes = (
-        {tensor.name: tensor.dims for tensor in model.graph.initializer},
-        model.graph.node,
-    )
-    heavy = [
-        n for n in nodes if n.op_type == "Conv" and math.prod(shapes[n.input[1]][1:]) >= _HEAVY
-    ]
-    outputs = {node.output[0] for node in heavy}
-    heavy += [node for node in nodes if node.op_type == "Relu" and node.input[0] in outputs]
-    feeds = ({"rgb": network_input(photo)} for photo in photos)
+    del model.graph.value_info[:]  # the quantizer transposes weights, and leaves their old shapes
     with TemporaryDirectory() as folder, _quiet():
-        source, result = Path(folder, "float.onnx"), Path(folder, "int8.onnx")
-        onnx.save(model, source)
-        quantization.quantize_static(
-            source,
-            result,
-            SimpleNamespace(get_next=lambda: next(feeds, None)),
-            nodes_to_quantize=[node.name for node in heavy],
-            activation_type=quantization.QuantType.QUInt8,
+        quantization.quantize_dynamic(
+            model,
+            result := Path(folder, "int8.onnx"),
+            ["MatMul"],
             per_channel=True,
             reduce_range=True,  # or sums overflow on processors without VNNI
         )
         return onnx.load(result)
 
 
-def model_file(
-    network: Network, name: str, classes: Sequence[str], photos: Iterable[Array]
-) -> bytes:
-    """The content of a file that `Segmenter` runs. ``photos`` are typical ones, at working size."""
-    model = to_onnx(Probabilities(network))
-    if isinstance(network, BiSeNetV2):
-        model = _quantized(model, photos)
+def model_file(network: Network, name: str, classes: Sequence[str]) -> bytes:
+    """The content of a file that `Segmenter` runs."""
+    model = _quantized(to_onnx(Probabilities(network)))
     about = {"format": MODEL_FORMAT, "network": name, "classes": classes, "max_pixels": MAX_PIXELS}
     onnx.helper.set_model_props(model, {METADATA_KEY: json.dumps(about)})
     return model.SerializeToString()
@@ -144,9 +121,8 @@ def _weights(path: Path) -> dict[str, Tensor]:
     weights = {}
     for key, tensor in stored.items():
         if (name := key.removesuffix("_quantized")) != key:
-            scale = stored[f"{key if key.endswith('bias_quantized') else name}_scale"]
-            tensor = tensor * scale.reshape(-1, *[1] * (tensor.ndim - 1))
-        weights[name.replace("weight_bias", "bias")] = tensor
+            tensor = (tensor * stored[f"{name}_scale"]).T
+        weights[name.removesuffix("_Transposed").replace("weight_bias", "bias")] = tensor
     return weights
 
 
@@ -156,7 +132,7 @@ def load_network(path: Path) -> tuple[Network, str, tuple[str, ...]]:
     if model.network not in EXPORTABLE:
         raise BadInput(f"{path} holds a {model.network}; only {', '.join(EXPORTABLE)} can be read")
     network, weights = build(model.network, len(model.classes)).eval(), _weights(path)
-    if isinstance(network, BiSeNetV2):
+    if isinstance(network, HybridSeamNet):
         del network.boosters[:]
     for layers in [each for each in network.modules() if isinstance(each, nn.Sequential)]:
         if [*map(type, layers)][:2] == [nn.Conv2d, nn.BatchNorm2d]:

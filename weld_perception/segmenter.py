@@ -31,7 +31,7 @@ class _About(BaseModel):
     """What a model file says of itself."""
 
     format: int | None = None
-    network: str = "bisenetv2"
+    network: str = "hybrid"
     classes: tuple[str, ...] = ()
     max_pixels: PositiveInt = MAX_PIXELS
 

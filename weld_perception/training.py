@@ -18,22 +18,25 @@ from weld_perception.networks.base import build
 from weld_perception.scores import overlaps, pixel_scores, recovery_rate
 from weld_perception.segmenter import Segmenter
 
-_FROM_IMAGENET = Recipe(
-    steps=5000,
-    batch=12,
-    crop_px=224,
+AFRESH = Recipe(
+    steps=30_000,
+    batch=32,
+    crop_px=448,
     learning_rate=1.5e-3,
     objective="ce_dice",
     ce_share=0.4,
-    ohem_steps=300,
-    mode="partial",
+    ohem_steps=1000,
 )
-AFRESH = {"mobile": _FROM_IMAGENET, "bisenetv2": replace(_FROM_IMAGENET, mode="full")}
-"""By network. One that starts from random weights has no layer that is worth freezing."""
 FINE_TUNING = replace(
-    _FROM_IMAGENET, steps=200, batch=4, learning_rate=1.5e-4, ohem_steps=0, frozen_norm=True
+    AFRESH,
+    steps=200,
+    batch=2,
+    crop_px=384,
+    learning_rate=1.5e-4,
+    ohem_steps=0,
+    mode="partial",
+    frozen_norm=True,
 )
-_CALIBRATION_PHOTOS = 48
 
 
 def class_names(folders: Sequence[LabelledImages]) -> tuple[str, ...]:
@@ -87,9 +90,7 @@ def train(
         on_step(step, loss)
     if rank() > 0:
         return None
-    count = max(_CALIBRATION_PHOTOS // len(training), 1)
-    photos = (data.read(each)[0] for data in training for each in data.examples[:count])
-    write_atomically(out, model_file(network, name, classes, photos))
+    write_atomically(out, model_file(network, name, classes))
     checkpoint.unlink()
 
     after = overlaps(Segmenter(out), held_out)

@@ -38,7 +38,7 @@ def train_seams(args: Namespace, output: Output) -> None:
         name: getattr(args, name) for name in ("steps", "batch", "objective", "mode", "seed")
     }
     chosen = {name: value for name, value in choices.items() if value is not None}
-    recipe = replace(AFRESH[args.afresh] if args.afresh else FINE_TUNING, **chosen)
+    recipe = replace(AFRESH if args.afresh else FINE_TUNING, **chosen)
 
     def on_step(step: int, loss: float) -> None:
         if rank() == 0 and (step % 25 == 0 or step == recipe.steps):

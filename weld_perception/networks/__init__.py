@@ -15,5 +15,5 @@ NETWORKS = {
 }
 """The paper's five and ours, as module and class. Each is imported only when it is used."""
 
-EXPORTABLE = ("mobile", "bisenetv2")
+EXPORTABLE = ("hybrid", "mobile")
 """Those that a model file can hold."""
