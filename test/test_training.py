@@ -9,10 +9,11 @@ import numpy as np
 import pytest
 
 from weld_core.errors import BadInput
+from weld_core.onnx_models import open_session
 from weld_perception.batches import Crops
 from weld_perception.labelled_images import LabelledImages
 from weld_perception.networks import NETWORKS
-from weld_perception.segmenter import SHIPPED_MODEL, Segmenter, network_input, open_session
+from weld_perception.segmenter import SHIPPED_MODEL, Segmenter, network_input
 from weld_sim.materials import Materials
 from weld_sim.training_images import training_image
 

@@ -1,10 +1,7 @@
 """Networks to model files and back. A model file is ONNX, with its weights under their names."""
 
 import json
-import logging
-import warnings
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -15,6 +12,7 @@ from torch import Tensor, nn
 
 from weld_core.errors import BadInput
 from weld_core.geometry import Array
+from weld_core.onnx_models import quiet_exporters
 from weld_perception.fitting import device
 from weld_perception.labelled_images import LabelledImages
 from weld_perception.networks import EXPORTABLE
@@ -58,21 +56,10 @@ def network_overlaps(
     return overlaps(partial(segment, run, classes), folders)
 
 
-@contextmanager
-def _quiet() -> Iterator[None]:
-    """Without the exporters' advice on torchvision and pre-processing, neither of which applies."""
-    logging.disable(logging.WARNING)
-    try:
-        with warnings.catch_warnings(action="ignore", category=FutureWarning):
-            yield
-    finally:
-        logging.disable(logging.NOTSET)
-
-
 def to_onnx(network: nn.Module) -> onnx.ModelProto:
     """A network in floating point, for RGB of any size. Batch norm joins its convolution."""
     sides = {2: STRIDE * torch.export.Dim("rows"), 3: STRIDE * torch.export.Dim("columns")}
-    with _quiet():
+    with quiet_exporters():
         program = torch.onnx.export(
             network.to("cpu", memory_format=torch.contiguous_format).eval(),  # type: ignore[call-overload]
             (torch.zeros(1, 3, 8 * STRIDE, 10 * STRIDE),),
@@ -90,10 +77,10 @@ def to_onnx(network: nn.Module) -> onnx.ModelProto:
 
 def _quantized(model: onnx.ModelProto) -> onnx.ModelProto:
     """The model with its linear layers in 8 bits. Each scales its input afresh for every image."""
-    from onnxruntime import quantization  # not before the segmenter has switched telemetry off
+    from onnxruntime import quantization  # not before telemetry has been switched off
 
     del model.graph.value_info[:]  # the quantizer transposes weights, and leaves their old shapes
-    with TemporaryDirectory() as folder, _quiet():
+    with TemporaryDirectory() as folder, quiet_exporters():
         quantization.quantize_dynamic(
             model,
             result := Path(folder, "int8.onnx"),

@@ -1,7 +1,6 @@
 """Find seam pixels with an exported network. Needs no PyTorch."""
 
 import hashlib
-import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -13,9 +12,7 @@ from weld_core.errors import BadInput
 from weld_core.files import reading
 from weld_core.geometry import Array
 from weld_core.mask import NOT_JOINTS, SeamMask
-
-os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read once, when the library loads
-import onnxruntime
+from weld_core.onnx_models import open_session
 
 SHIPPED_MODEL = Path(__file__).parent / "data" / "seams.onnx"
 MODEL_FORMAT = 1
@@ -24,7 +21,6 @@ STRIDE = 32
 """Both sides of a network's input must be multiples of this."""
 MAX_PIXELS = 864 * 480
 """Networks are trained on images that are no larger than a D455's frame."""
-_PROVIDERS = ("CUDAExecutionProvider", "CPUExecutionProvider")
 
 
 class _About(BaseModel):
@@ -72,15 +68,6 @@ def segment(
         tuple(classes[i] for i in joints),
         restore(kinds.argmax(axis=0).astype(np.uint8), cv2.INTER_NEAREST),
     )
-
-
-def open_session(model: bytes, threads: int) -> onnxruntime.InferenceSession:
-    """An ONNX model on the GPU if the runtime has one, or on ``threads`` cores; with 0, on all."""
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = threads
-    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-    providers = [name for name in _PROVIDERS if name in onnxruntime.get_available_providers()]
-    return onnxruntime.InferenceSession(model, options, providers)
 
 
 class Segmenter:
