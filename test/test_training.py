@@ -148,8 +148,8 @@ def test_a_study_resumes_and_is_not_mixed_with_another(weld, photos):
     assert weld(*study, *budget)[0] == 2
 
 
-@pytest.mark.parametrize("name", ["mobile", "unet"])
-def test_imagenet_weights_fill_the_whole_encoder(name):
+@pytest.mark.parametrize("name", ["hybrid", "unet"])
+def test_pretrained_weights_fill_the_whole_encoder(name):
     network = build(name, len(CLASSES))
     before = {key: value.clone() for key, value in network.named_parameters()}
     try:
@@ -157,4 +157,4 @@ def test_imagenet_weights_fill_the_whole_encoder(name):
     except BadInput as error:
         pytest.skip(str(error))
     for key, value in network.named_parameters():
-        assert value.equal(before[key]) == key.startswith(network.DECODER)
+        assert value.equal(before[key]) == key.startswith((*network.DECODER, "dino.norms"))
