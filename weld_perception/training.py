@@ -8,7 +8,7 @@ from typing import Any
 import torch
 
 from weld_core.errors import BadInput
-from weld_core.files import reading, write_atomically
+from weld_core.files import claim_file, write_atomically
 from weld_core.mask import NOT_JOINTS
 from weld_perception.batches import Crops
 from weld_perception.exporting import load_network, model_file, network_overlaps
@@ -73,8 +73,7 @@ def train(
     Returns:
         The scores of the two model files; None in all but the first process of ``torchrun``.
     """
-    if out.exists():
-        raise BadInput(f"{out} exists; name a new file, so that no model is lost")
+    claim_file(out)
     _check([*training, *held_out])
     torch.manual_seed(recipe.seed)
     if isinstance(start, Path):
@@ -83,8 +82,6 @@ def train(
         name, classes = start, class_names(training)
         network = build(name, len(classes))
         network.load_pretrained()
-    with reading(out.parent):
-        out.parent.mkdir(parents=True, exist_ok=True)
     checkpoint = out.with_name(out.name + ".checkpoint")
     for step, loss in fit(network, Crops(training, classes), recipe, checkpoint):
         on_step(step, loss)
