@@ -6,10 +6,11 @@ import cv2
 from torch import Tensor, nn
 
 from weld_core.geometry import Array
+from weld_core.onnx_models import open_session
 from weld_perception.exporting import to_onnx
 from weld_perception.networks.base import enlarge
 from weld_perception.networks.bisenet import BiSeNetV2
-from weld_perception.segmenter import network_input, open_session, working_size
+from weld_perception.segmenter import network_input, working_size
 
 
 class _Published(nn.Module):
