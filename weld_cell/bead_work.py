@@ -85,7 +85,7 @@ class BeadWork:
             return plan
         try:
             raised = replace(path, points=path.points + lift * path.normals)
-            return motion.rehearse(raised, procedure.speed, as_given=True)
+            return motion.rehearse(raised, procedure.speed, as_given=True, manner=plan.manner)
         except Unreachable as failure:
             self.journal.note(f"the laser cannot be raised over seam {self.number}: {failure}")
             return plan

@@ -25,6 +25,7 @@ from weld_perception.segmenter import Segmenter
 from weld_planning.backends import make_motions, with_planner
 from weld_sim.beads import Defect
 from weld_sim.fabrications import ALL_PARTS, FABRICATIONS
+from weld_sim.gocator import LEAST_LATENCY_S
 from weld_sim.scoring import score
 from weld_sim.targets import LASER_DELAY_S, hidden_mounts
 from weld_sim.world import World
@@ -70,10 +71,17 @@ class Scenario:
     placement: int = 0
     program: Program | None = None
 
-    @property
-    def defects(self) -> list[Defect]:
-        """For the simulator."""
-        return [Defect(self.defect, _DEFECTS_M[self.defect])] if self.defect else []
+    def world(self, cell: Cell, laser_delay: float = LEAST_LATENCY_S) -> World:
+        """The simulator, for a cell whose robot is the truth about the tool."""
+        return World(
+            cell,
+            None if self.fault == "no_seam" else self.part,
+            self.seed,
+            ideal_arm=self.arm == "ideal",
+            laser_delay=laser_delay,
+            defects=[Defect(self.defect, _DEFECTS_M[self.defect])] if self.defect else [],
+            placement=self.placement,
+        )
 
     def __post_init__(self) -> None:
         if self.part not in ALL_PARTS:
@@ -107,23 +115,12 @@ def _taught(part: str, cell: Cell) -> Program | None:
 
 
 def _calibrated_by_operator(
-    scenario: Scenario, drawn: Cell, part: str | None, listener: Listener
+    scenario: Scenario, drawn: Cell, listener: Listener
 ) -> tuple[World, Cell]:
     """A world whose mounts and delay are hidden, and the cell that calibrating it gives."""
     rng = np.random.default_rng([scenario.seed, ALL_PARTS.index(scenario.part)])
     true = replace(drawn, robot=hidden_mounts(rng, drawn.robot))
-    practice, world = (
-        World(
-            true,
-            part,
-            scenario.seed,
-            ideal_arm=scenario.arm == "ideal",
-            laser_delay=LASER_DELAY_S,
-            defects=scenario.defects,
-            placement=scenario.placement,
-        )
-        for _ in range(2)
-    )
+    practice, world = (scenario.world(true, LASER_DELAY_S) for _ in range(2))
     try:
         found = calibrate(SimOperator(practice, drawn, rng), drawn)
         listener(f"calibrated; the check misses by {found.steps['check']['miss_mm']:.2f} mm")
@@ -174,17 +171,10 @@ def simulate(
     )
     if scenario.fault == "out_of_reach":
         cell = _looking_out_of_reach(cell)
-    part = None if scenario.fault == "no_seam" else scenario.part
-    world = World(
-        cell,
-        part,
-        scenario.seed,
-        ideal_arm=scenario.arm == "ideal",
-        defects=scenario.defects,
-        placement=scenario.placement,
-    )
     if scenario.calibrating:
-        world, cell = _calibrated_by_operator(scenario, cell, part, listener)
+        world, cell = _calibrated_by_operator(scenario, cell, listener)
+    else:
+        world = scenario.world(cell)
     camera = SimCamera(world, segmenter, blind=scenario.fault == "no_depth")
     tracker = SimTracker(world, cell, scenario.correcting)
     guard = Guard(cell, world.controller, world.clock)
@@ -207,7 +197,7 @@ def simulate(
 
 def summary(scenario: Scenario, record: Record) -> dict[str, Any]:
     """A run's scenario, outcome and score, as ``weld demo`` prints them."""
-    figures = {"camera_offset_mm", "weld_error_mm", "coverage", "bead_error_mm"}
+    figures = {"camera_offset_mm", "weld_error_mm", "coverage", "stray_mm", "bead_error_mm"}
     scored = record.truth.model_dump(include=figures) if record.truth else {}
     about = {"part": scenario.part, "seed": scenario.seed, "arm": scenario.arm}
     verdicts = [seam.inspection.verdict for seam in record.seams if seam.inspection]

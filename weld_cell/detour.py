@@ -46,6 +46,6 @@ def agree_detour(number: int, plan: Rehearsal, arm: Arm, journal: Journal) -> Re
         raise Refusal("the joint goes on past what was approved, and the rest was not")
     if draft is not unedited:
         entry.set_camera_seam(plan.seam)
-        entry.trimmed = draft.trimmed
+        entry.trimmed, entry.left = draft.trimmed, draft.left
     journal.note(f"approved {answer}")
     return plan

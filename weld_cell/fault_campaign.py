@@ -28,6 +28,7 @@ from weld_core.seam import Seam
 from weld_core.trajectory import Outputs, Trajectory, Window
 from weld_perception.segmenter import Segmenter
 from weld_planning.backends import make_motions, with_planner
+from weld_planning.manner import FREE, Manner
 from weld_planning.motion import Motion, Rehearsal
 from weld_planning.overview import overview
 from weld_planning.views import View, merge
@@ -51,9 +52,11 @@ class _Remembering(Motion):
 
     plans: dict[bytes, Rehearsal] = field(default_factory=dict)
 
-    def rehearse(self, seam: Seam, speed: float, *, as_given: bool = False) -> Rehearsal:
+    def rehearse(
+        self, seam: Seam, speed: float, *, as_given: bool = False, manner: Manner = FREE
+    ) -> Rehearsal:
         if (key := seam.points.tobytes()) not in self.plans:
-            self.plans[key] = super().rehearse(seam, speed, as_given=as_given)
+            self.plans[key] = super().rehearse(seam, speed, as_given=as_given, manner=manner)
         return self.plans[key]
 
 

@@ -12,16 +12,20 @@ from weld_cell.devices import Devices
 from weld_cell.guard import GuardStop, Halt
 from weld_cell.journal import Journal
 from weld_cell.lookout import Lookout
+from weld_cell.pieces import caveats, enter
 from weld_cell.programs import follow
 from weld_cell.record import Record, SeamRecord
 from weld_cell.remainder import note_stop
 from weld_cell.seam_work import SeamWork
+from weld_cell.unwelded import unwelded
 from weld_core.cell import Cell
 from weld_core.edits import NOT_EDITED, Edits
 from weld_core.errors import BadInput, Refusal, WeldError
-from weld_planning.motion import Motion, Rehearsal
+from weld_planning.division import Division, divide
+from weld_planning.manner import FREE
+from weld_planning.motion import Motion
 
-_Plans = dict[int, Rehearsal]
+_Plans = dict[int, Division]
 """By the seams' numbers, which count from 1."""
 
 
@@ -55,7 +59,7 @@ class Job:
         return Lookout(self.cell, self._arm, [*planners.values()], self.journal)
 
     def run(self, check: Callable[[], None] = lambda: None) -> None:
-        """Do the job. It is ``done`` if no seam is left over; the record says why if one is.
+        """Do the job. It is ``done`` if no length is left over; the record says why if one is.
 
         Args:
             check: May refuse before anything moves.
@@ -68,7 +72,9 @@ class Job:
             for number, entry in enumerate(record.seams, 1):
                 if not entry.finished:
                     raise Refusal(f"seam {number} was not welded: {entry.reason}")
-            record.status = "done"
+            left = [each for each in unwelded(record) if each.wanted]
+            record.status = "partial" if left else "done"
+            record.reason = "; ".join(f"seam {e.seam} is unwelded for {e.text}" for e in left)
         except Hold as hold:
             record.status, record.reason = "held", str(hold)
         except WeldError as refusal:
@@ -76,6 +82,7 @@ class Job:
             record.reason = str(refusal)
         except OSError as error:
             record.status, record.reason = "interrupted", f"the record cannot be kept: {error}"
+        record.unwelded = unwelded(record)
         self.journal.close()
 
     def _work(self) -> None:
@@ -120,14 +127,24 @@ class Job:
             entry.status = "refused"
             self.journal.note(f"left out seam {number}: {refusal}")
 
-    def _rehearse(self, entry: SeamRecord, *, as_given: bool) -> Rehearsal:
+    def _rehearse(self, entry: SeamRecord, *, as_given: bool) -> Division:
         motion = self.motions[entry.procedure]
         speed = motion.cell.settings.procedure.speed
         if entry.status in ("struck", "welded") and entry.rescans_s:  # the camera's path is off
-            return motion.rehearse(entry.corrected_seam, speed, as_given=True)
-        plan = motion.rehearse(entry.camera_seam, speed, as_given=as_given)
-        entry.set_camera_seam(plan.seam)  # now in the order of travel
-        return plan
+            seam = entry.corrected_seam
+        elif entry.manner != FREE or self._record.approval or entry.status in ("struck", "welded"):
+            seam = entry.camera_seam
+        else:
+            division = divide(
+                motion,
+                entry.camera_seam,
+                as_given=as_given,
+                trimmed=entry.trimmed,
+                walls=entry.walls_m,
+            )
+            entry.set_camera_seam(division.seam)  # now in the order of travel
+            return division
+        return Division.whole(motion.rehearse(seam, speed, as_given=True, manner=entry.manner))
 
     def _plan(self, *, as_given: bool) -> _Plans:
         """Try all of the seams' motion before any of it is run."""
@@ -147,13 +164,20 @@ class Job:
                 {number: plan.seam for number, plan in plans.items()},
                 {number: seams[number - 1].procedure for number in plans},
                 self.cell.settings.welding,
+                [each for number, plan in plans.items() for each in caveats(number, plan)],
             )
+            for caveat in offer.caveats:
+                self.journal.note(caveat.text)
             answer = self.devices.operator.review(offer)
             if not isinstance(answer, Edits):
                 if answer != offer.fingerprint:
                     raise Refusal("the operator did not approve these seams")
                 for number, entry in enumerate(seams, 1):
                     entry.approved = number in plans or entry.status == "welded"
+                for number, plan in [*plans.items()]:
+                    plans |= {
+                        n: Division.whole(each) for n, each in enter(seams, number, plan).items()
+                    }
                 self._record.approval = answer
                 self.journal.note(f"approved {answer}")
                 return
@@ -178,13 +202,14 @@ class Job:
             del plans[number]
 
     def _weld(self, plans: _Plans) -> None:
-        numbers = [*plans]
+        pieces = {number: plan.pieces[0] for number, plan in plans.items()}
+        numbers = sorted(pieces, key=lambda n: self._record.seams[n - 1].piece_of or n)
         if not self._record.program_seams:
-            numbers = [numbers[index] for index in self._arm.motion.order([*plans.values()])]
+            numbers = [numbers[i] for i in self._arm.motion.order([pieces[n] for n in numbers])]
         for number in numbers:
             entry = self._record.seams[number - 1]
             arm = Arm(self.motions[entry.procedure], self.devices)
             with self._may_refuse(number):
-                SeamWork(number, arm, plans[number], self._lookout, self.journal).run()
+                SeamWork(number, arm, pieces[number], self._lookout, self.journal).run()
             if entry.status == "refused":  # which may be why
                 self._lookout.check_unmoved(f"before seam {number} was welded")

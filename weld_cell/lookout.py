@@ -9,11 +9,11 @@ from weld_cell.arm import Arm
 from weld_cell.guard import Halt
 from weld_cell.journal import Journal
 from weld_cell.procedures import choose_procedure
-from weld_cell.record import LAST_LOOK, MASK, OBSTACLES, PHOTO, SeamRecord
+from weld_cell.record import LAST_LOOK, MASK, OBSTACLES, PHOTO, SeamRecord, rows
 from weld_core.cell import Cell
 from weld_core.errors import Refusal, WeldError
 from weld_core.files import reading
-from weld_core.geometry import Array
+from weld_core.geometry import Array, describe
 from weld_core.image_files import encode, read_photo
 from weld_planning.matching import work_top
 from weld_planning.overview import Finding, overview
@@ -59,15 +59,17 @@ class Lookout:
         """Find the seams, and what the arm must avoid."""
         settings, views = self.cell.settings, self._look_around()
         first, table_top = merge(views), settings.table.max_m[2]
-        self._avoid(cloud := seen_obstacles(first, views[1:], table_top))
+        cloud = seen_obstacles(first, views[1:], table_top)
         mask, findings = overview(first, views, settings)
         self._save(MASK, mask.grey)
-        if not findings:
+        for seam in (each.seam for each in findings if each.welded and each.seam):
+            self.journal.note(f"the fillet from {describe(seam.points[0])} already has a bead")
+        if not (findings := [finding for finding in findings if not finding.welded]):
             raise Refusal("there is no seam in view")
         entries = [self._entry(finding, cloud) for finding in findings]
         if seams := [finding.seam.points for finding in findings if finding.seam is not None]:
             cloud = np.vstack([cloud, unseen_space(views, cloud, np.vstack(seams), table_top)])
-            self._avoid(cloud)
+        self._avoid(cloud)
         np.save(saved := BytesIO(), cloud)
         self.journal.put(OBSTACLES, saved.getvalue())
         self._save(LAST_LOOK, first.frame.color)
@@ -77,6 +79,7 @@ class Lookout:
         entry = SeamRecord.of(finding.line)
         if finding.seam is not None:
             entry.set_found(finding.seam)
+            entry.walls_m = rows(finding.walls)
             entry.work_top_m = work_top(cloud, finding.seam.points)
         try:
             if finding.reason:

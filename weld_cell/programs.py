@@ -13,6 +13,7 @@ from weld_core.geometry import Array, apply, describe, unit
 from weld_core.program import Program, ProgramSeam, ProgramWeld
 from weld_core.seam import Seam
 from weld_planning.matching import Match, best_matches
+from weld_tracking.correction import held_alike
 
 _HEIGHT_SLACK_M = 0.005
 _LENGTH_SLACK_MM = 4.0
@@ -25,9 +26,9 @@ def _program_seam(entry: SeamRecord) -> ProgramSeam:
     if entry.status != "dropped":
         weld = {
             "procedure": entry.procedure,
-            "path_m": rows(resample(entry.camera_seam.points, _PATH_STEP_M)),
+            "path_m": rows(resample(np.array(entry.whole_m or entry.camera_m), _PATH_STEP_M)),
             "trimmed": entry.trimmed,
-            "length_mm": round(1000 * entry.corrected_seam.length, 1),
+            "length_mm": None if entry.whole_m else round(1000 * entry.corrected_seam.length, 1),
         }
     about = {"kind": entry.kind, "work_top_m": entry.work_top_m, "weld": weld}
     return ProgramSeam.model_validate(
@@ -37,9 +38,10 @@ def _program_seam(entry: SeamRecord) -> ProgramSeam:
 
 def program_of(record: Record) -> Program:
     """What was approved in a job that welded, or ran dry over, all of its seams."""
-    if record.status != "done" or not all(entry.found for entry in record.seams):
-        raise BadInput(f"only a job that is done can be saved, and this one is {record.status}")
-    order = sorted(record.seams, key=lambda entry: entry.scans_s or [(np.inf, np.inf)])
+    seams = [entry for entry in record.seams if entry.piece_of is None]
+    if record.status not in ("done", "partial") or not all(entry.found for entry in seams):
+        raise BadInput(f"only a job that ran to its end can be saved; this one is {record.status}")
+    order = sorted(seams, key=lambda entry: entry.scans_s or [(np.inf, np.inf)])
     return Program(format=1, views_deg=record.views_deg, seams=(*map(_program_seam, order),))
 
 
@@ -89,6 +91,11 @@ def _only_match(program: Program, entries: list[SeamRecord]) -> Match:
             f"the seam at {describe(seen[new].points.mean(axis=0))} is not in the program"
         )
     for old, new in best.partners.items():
+        if not held_alike(kind := entries[new].kind, program.seams[old].kind):
+            raise Refusal(
+                f"this is not the program's part: seam {old + 1} is a {kind}, "
+                f"and the program's is a {program.seams[old].kind}"
+            )
         if abs(more := entries[new].work_top_m - program.seams[old].work_top_m) > _HEIGHT_SLACK_M:
             raise Refusal(
                 f"this is not the program's part: at seam {old + 1} it is "
@@ -104,7 +111,7 @@ def _as_approved(entry: SeamRecord, weld: ProgramWeld, match: Match, cell: Cell)
     entry, path = entry.model_copy(), apply(match.new_from_old, np.array(weld.path_m))
     seam = entry.camera_seam
     if np.median(np.diff(nearest(seam.points, path)[0])) < 0:
-        seam = seam.take(slice(None, None, -1))
+        seam = seam.reversed()
     if seam.closed:
         seam = seam.starting_at(int(np.linalg.norm(seam.points - path[0], axis=1).argmin()))
     entry.set_camera_seam(seam)
@@ -134,7 +141,7 @@ def follow(program: Program, entries: list[SeamRecord], cell: Cell) -> list[Seam
 
 def check_length(known: ProgramSeam, corrected: Seam) -> None:
     """The laser tells parts apart that the camera cannot, where it has scanned a joint whole."""
-    if known.weld is None or any(known.weld.trimmed):
+    if known.weld is None or known.weld.length_mm is None or any(known.weld.trimmed):
         return
     if abs((length_mm := 1000 * corrected.length) - known.weld.length_mm) > _LENGTH_SLACK_MM:
         raise Halt(

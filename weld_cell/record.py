@@ -10,15 +10,17 @@ from numpy.typing import ArrayLike
 from pydantic import BaseModel, ConfigDict, Field
 
 from weld_core.cell import Settings
+from weld_core.curves import arclength
 from weld_core.errors import Refusal
 from weld_core.files import claim_folder, read_json, write_atomically
-from weld_core.geometry import unit
+from weld_core.geometry import describe, unit
 from weld_core.image_files import write_image
 from weld_core.mask import SeamMask
 from weld_core.program import Program, ProgramSeam
 from weld_core.seam import Centerline, Seam
 from weld_inspection.laser.grading import Grading
 from weld_inspection.verdicts import PhotoVerdict, Result, Verdict, worst
+from weld_planning.manner import FREE, Manner
 from weld_tracking.correction import Correction
 from weld_tracking.fitting import straight_faces
 from weld_tracking.measuring import Measurement
@@ -107,8 +109,46 @@ class Inspection(Result):
         return "; ".join(f"by {name}: {check.reason}" for name, check in checks if check.reason)
 
 
+class Left(_Entry):
+    """A length that has no weld.
+
+    Attributes:
+        seam: Its seam's number, in `Record.unwelded`.
+        ends_m: Its start and its end; none if it could not be located.
+        length_mm: None if that is unknown.
+        reason: Why it was left.
+        wanted: False if the operator chose to leave it, or if there may be no joint there.
+    """
+
+    seam: int | None = None
+    ends_m: Rows
+    length_mm: float | None
+    reason: str
+    wanted: bool
+
+    @classmethod
+    def of(cls, stretch: Seam | None, reason: str, *, wanted: bool = True) -> Self:
+        """A stretch, or a seam that was seen and not located."""
+        if stretch is None:
+            return cls(ends_m=[], length_mm=None, reason=reason, wanted=wanted)
+        ends, length_mm = rows(stretch.points[[0, -1]]), round(1000 * stretch.length, 1)
+        return cls(ends_m=ends, length_mm=length_mm, reason=reason, wanted=wanted)
+
+    @property
+    def text(self) -> str:
+        """How much, where and why."""
+        amount = "an unknown length" if self.length_mm is None else f"{self.length_mm:.0f} mm"
+        where = "".join(f" from {describe(np.array(start))}" for start in self.ends_m[:1])
+        return f"{amount}{where}: {self.reason}"
+
+
 class SeamRecord(_Entry):
-    """What became of one seam. Points are in ``base_link``."""
+    """What became of one seam, or of one piece of it. Points are in ``base_link``.
+
+    A seam that is welded in pieces keeps the first for itself, and the path that was approved as
+    ``whole_m``. The others are each a ``piece_of`` it. ``left`` is what was taken off it before the
+    scan, and ``short`` what the laser then did not confirm.
+    """
 
     kind: str
     confidence: float
@@ -121,6 +161,12 @@ class SeamRecord(_Entry):
     camera_normals: Rows = []
     procedure: str = ""
     trimmed: tuple[bool, bool] = False, False
+    walls_m: Rows = []
+    whole_m: Rows = []
+    piece_of: int | None = None
+    manner: Manner = FREE
+    left: list[Left] = []
+    short: list[Left] = []
     approved: bool = False
     scans_s: list[tuple[float, float]] = []
     rescans_s: list[tuple[float, float]] = []
@@ -144,6 +190,20 @@ class SeamRecord(_Entry):
     def finished(self) -> bool:
         """Whether there is nothing left to do."""
         return self.inspection is not None or self.status in ("rehearsed", "dropped")
+
+    @property
+    def stops(self) -> tuple[bool, bool]:
+        """Whether the weld stops at the camera's start and end, however far the joint runs."""
+        return self.trimmed if self.manner == FREE else self.manner.stops
+
+    @property
+    def unmeasured_mm(self) -> tuple[float, float]:
+        """How far the corrected path runs before the first measurement, and past the last."""
+        if not any(self.measured):
+            return 0.0, 0.0
+        along_mm = 1000 * arclength(np.array(self.corrected_m))
+        first, last = along_mm[self.measured][[0, -1]]
+        return float(first), float(along_mm[-1] - last)
 
     @property
     def camera_seam(self) -> Seam:
@@ -184,6 +244,7 @@ class Truth(_Entry):
     camera_offset_mm: dict[str, float | None]
     weld_error_mm: dict[str, float | None]
     coverage: float
+    stray_mm: float = 0.0
     bead_error_mm: float | None = None
 
 
@@ -196,11 +257,12 @@ class Record(_Entry):
     cell: Settings
     program: Program | None = None
     replay_of: str | None = None
-    status: Literal["running", "done", "held", "refused", "interrupted"] = "running"
+    status: Literal["running", "done", "partial", "held", "refused", "interrupted"] = "running"
     reason: str = ""
     approval: str | None = None
     events: list[tuple[float, str]] = []
     seams: list[SeamRecord] = []
+    unwelded: list[Left] = []
     truth: Truth | None = None
 
     @property
@@ -210,7 +272,7 @@ class Record(_Entry):
 
     @property
     def program_seams(self) -> tuple[ProgramSeam, ...]:
-        """In the order of ``seams``; none if the job follows no program."""
+        """In the order of ``seams``, less any further pieces; none if the job follows no program."""
         return self.program.seams if self.program else ()
 
     @classmethod

@@ -17,20 +17,20 @@ from weld_cell.procedures import check_joint, check_single_pass
 from weld_cell.programs import check_length
 from weld_cell.record import SeamRecord
 from weld_cell.remainder import remainder
-from weld_core.curves import nearest
+from weld_cell.unwelded import shortfalls
 from weld_core.errors import Refusal
 from weld_core.profile import Profile
 from weld_core.seam import Seam
 from weld_core.trajectory import Window
-from weld_planning.course import split_at_corners
+from weld_planning.manner import FREE
 from weld_planning.motion import Rehearsal
 from weld_planning.passes import Pass
 from weld_planning.planner import Unreachable
+from weld_tracking.extension import extended, extended_correction
 from weld_tracking.measuring import Measurement, Sighting, measure
 from weld_tracking.rescan import MAX_RESCANS, better_path
 
 DRY_RUN_LIFT_M = 0.01
-_END_SLACK_M = 0.005
 _SOME_RETURNS = 50
 
 
@@ -113,11 +113,14 @@ class SeamWork:
     def _better_plan(self, windows: list[list[Window]]) -> Rehearsal | None:
         """New scans, if the joint left the laser's window or ran on past the ends of these."""
         entry, motion, settings = self.entry, self.arm.motion, self.arm.motion.cell.settings
-        legs, sightings = split_at_corners(self.plan.seam), [*map(self._sightings, windows)]
-        if (path := better_path(legs, sightings, settings.laser, entry.trimmed)) is None:
+        sightings, manner = [*map(self._sightings, windows)], entry.manner
+        if (path := better_path(self.plan.legs, sightings, settings.laser, entry.stops)) is None:
             return None
+        if any(manner.stops):
+            path = within_trims(entry, extended(path, entry.camera_seam, manner.unmeasured))
         try:
-            plan = motion.rehearse(path, settings.procedure.speed, as_given=any(entry.trimmed))
+            speed = settings.procedure.speed
+            plan = motion.rehearse(path, speed, as_given=any(entry.stops), manner=manner)
         except Unreachable as failure:
             self.journal.note(f"seam {self.number} cannot be scanned again: {failure}")
             return None
@@ -128,29 +131,21 @@ class SeamWork:
         return plan
 
     def _correct(self, windows: list[list[Window]]) -> Seam:
-        entry, cell, legs = self.entry, self.arm.motion.cell, split_at_corners(self.plan.seam)
-        correction = self.arm.devices.tracker.correct(legs, windows, entry.procedure)
+        entry, cell = self.entry, self.arm.motion.cell
+        correction = self.arm.devices.tracker.correct(self.plan.legs, windows, entry.procedure)
+        if any(entry.manner.unmeasured):
+            correction = extended_correction(correction, entry.camera_seam, entry.manner.unmeasured)
         entry.set_correction(correction)
         kind, length = correction.seam.kind, correction.seam.length
         self.journal.note(f"scanned seam {self.number}: {kind}, {1000 * length:.0f} mm")
         check_joint(cell, kind)
         check_single_pass(cell, kind, correction.measurements)
-        if known := self.journal.record.program_seams:
+        if (known := self.journal.record.program_seams) and entry.manner == FREE:
             check_length(known[self.number - 1], correction.seam)
-        self._note_shortfall(correction.seam)
+        entry.short = shortfalls(entry, correction.seam, cell.settings.laser.overrun_mm / 1000)
+        for left in entry.short:
+            self.journal.note(f"seam {self.number} is left unwelded for {left.text}")
         return within_trims(entry, correction.seam)
-
-    def _note_shortfall(self, corrected: Seam) -> None:
-        """The camera's ends may overshoot the joint, so this is for the operator to judge."""
-        approved = self.entry.camera_seam.points
-        along = nearest(corrected.points, approved, extend=not corrected.closed)[0]
-        short = max(-along.min(), along.max() - corrected.length)
-        if short > _END_SLACK_M:
-            self.entry.reason = (
-                f"{1000 * short:.0f} mm at an end of seam {self.number} are left unwelded, "
-                "since the laser saw no open joint there"
-            )
-            self.journal.note(self.entry.reason)
 
     def _find_remainder(self, windows: list[list[Window]]) -> Seam:
         found = [each for each in self._sightings(chain(*windows)) if isinstance(each, Measurement)]

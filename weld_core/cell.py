@@ -113,6 +113,8 @@ class Procedure(Section):
     travel_angle_deg: Annotated[float, Field(ge=-25, le=25)]
     travel_tolerance_deg: Annotated[float, Field(ge=0, le=20)]
     max_restarts: Annotated[int, Field(ge=0)]
+    max_pieces: Annotated[int, Field(ge=1, le=12)]
+    max_unmeasured_mm: Annotated[float, Field(ge=0, le=150)]
     max_gap_mm: PositiveFloat
     max_bridge_mm: Annotated[float, Field(gt=0, le=50)]
     max_groove_mm: PositiveFloat

@@ -19,13 +19,13 @@ class ProgramWeld(Section):
         procedure: Its name in the cell file.
         path_m: After any trims, in the direction of travel.
         trimmed: Whether it stops short of the joint's start, and of its end.
-        length_mm: Of the joint, as the laser measured it.
+        length_mm: Of the joint, as the laser measured it; None if it could not scan it whole.
     """
 
     procedure: str
     path_m: _Path
     trimmed: tuple[bool, bool]
-    length_mm: PositiveFloat
+    length_mm: PositiveFloat | None
 
 
 class ProgramSeam(Section):

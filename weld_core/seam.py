@@ -7,7 +7,7 @@ from typing import Annotated
 import numpy as np
 from pydantic import BaseModel, Field, FiniteFloat
 
-from weld_core.curves import arclength, chain, interpolate
+from weld_core.curves import arclength, chain, interpolate, stations
 from weld_core.errors import BadInput
 from weld_core.files import read_json, reading
 from weld_core.geometry import Array, apply, rotate, unit
@@ -75,13 +75,26 @@ class Seam:
         """Some of the points, in any order."""
         return Seam(self.points[indices], self.normals[indices], self.kind)
 
-    def between(self, first: float, last: float) -> "Seam":
-        """The stretch between two distances from the start."""
+    def reversed(self) -> "Seam":
+        """From its other end."""
+        return self.take(slice(None, None, -1))
+
+    def _at(self, distance: Array) -> "Seam":
         s = arclength(self.points)
-        at = np.array([first, *s[(s > first + 1e-4) & (s < last - 1e-4)], last])
-        return Seam(
-            interpolate(at, s, self.points), unit(interpolate(at, s, self.normals)), self.kind
-        )
+        points, normals = (interpolate(distance, s, each) for each in (self.points, self.normals))
+        return Seam(points, unit(normals), self.kind)
+
+    def between(self, first: float, last: float) -> "Seam":
+        """The stretch between two distances from the start. On a loop it may pass the start."""
+        if self.closed and (first < -1e-9 or last > self.length + 1e-9):
+            start, twice = first % self.length, Seam.through([self, self])
+            return twice.between(start, start + min(last - first, self.length))
+        s = arclength(self.points)
+        return self._at(np.array([first, *s[(s > first + 1e-4) & (s < last - 1e-4)], last]))
+
+    def resampled(self, step: float) -> "Seam":
+        """With evenly spaced points."""
+        return self._at(stations(self.length, step))
 
     def starting_at(self, index: int) -> "Seam":
         """A loop, begun at another of its points."""

@@ -5,7 +5,15 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict
 
 Phase = Literal[
-    "idle", "surveying", "awaiting_approval", "approved", "done", "held", "refused", "interrupted"
+    "idle",
+    "surveying",
+    "awaiting_approval",
+    "approved",
+    "done",
+    "partial",
+    "held",
+    "refused",
+    "interrupted",
 ]
 
 

@@ -110,6 +110,10 @@ class Course:
         forward = np.cos(heading) * reference + np.sin(heading) * np.cross(normals, reference)
         return pose_from_axes(rows[:, :3], normals, forward)
 
+    def point(self, distance: float) -> Array:
+        """The origin of one of the `frames`."""
+        return self.frames(np.array([distance]))[0, :3, 3]
+
     def heading_at(self, distance: Array) -> Array:
         """The heading at distances on the course."""
         return self._table(distance)[:, 9]

@@ -46,7 +46,7 @@ def uphill(seam: Seam) -> Seam:
 
 def ways_along(cell: Cell, seam: Seam) -> list[Seam]:
     """The seam in each direction and from each start that is worth trying."""
-    ways = [seam, seam.take(slice(None, None, -1))]
+    ways = [seam, seam.reversed()]
     if seam.closed:
         return [way.starting_at(start) for way in ways for start in _starts(cell, way)]
     return [way for way in ways if not _falls(way)]

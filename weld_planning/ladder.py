@@ -14,7 +14,7 @@ from weld_core.geometry import Array, describe
 from weld_planning.checks import Checker
 from weld_planning.kinematics import agility, solve_afar, wound
 from weld_planning.likeness import Postures
-from weld_planning.planner import Unreachable
+from weld_planning.planner import Impasse
 from weld_planning.route import Route, Sweep
 from weld_planning.timing import JOINT_SPEED_SHARE
 from weld_planning.tool_poses import ROLL_STEP, Choices
@@ -60,10 +60,13 @@ class Ladder:
     def __init__(
         self, checker: Checker, sweep: Sweep, choices: Choices, like: Postures | None = None
     ) -> None:
+        choices = choices.on_side(sweep.manner.side)
         self._sweep, self._checker, self._choices, self._like = sweep, checker, choices, like
         self._robot, self._home = checker.cell.robot, checker.cell.home
         usual = np.copysign(1, (self._home if like is None else like.positions[0])[4])
         self._bends = np.array([usual] if like else [usual, -usual])
+        if sweep.manner.bend:
+            self._bends = np.array([sweep.manner.bend])
         # Where the last joint has more than a turn, some poses can be had at both of its ends.
         lower, upper, _ = self._robot.limits
         middle = np.minimum(np.maximum(self._home, lower + np.pi), upper - np.pi)
@@ -125,7 +128,7 @@ class Ladder:
             best = options.argmin(axis=1)
             steps.append((self._before[rows, best], np.where(afresh < totals, totals.argmin(), -1)))
             if np.isinf(totals := options[rows, best] + b.costs).all():
-                raise Unreachable(self._dead_end(a, b))
+                raise self._dead_end(a, b)
         passes = [[(self._rungs[-1], int(totals.argmin()))]]
         for rung, (before, ended_in) in zip(self._rungs[-2::-1], steps[::-1], strict=True):
             state = before[passes[0][0][1]]
@@ -134,10 +137,13 @@ class Ladder:
                 passes.insert(0, [(rung, ended_in[state])])
         return passes, totals.min() / len(self._rungs)
 
-    def _dead_end(self, a: _Rung, b: _Rung) -> str:
+    def _dead_end(self, a: _Rung, b: _Rung) -> Impasse:
         """Why no route gets from one rung to the next."""
         rung = a if np.isinf(a.costs).all() else b
-        where = describe(self._sweep.course.frames(np.array([rung.distance]))[0, :3, 3])
+        place = self._sweep.course.point(rung.distance)
+        return Impasse(self._cause(rung, describe(place)), place)
+
+    def _cause(self, rung: _Rung, where: str) -> str:
         reached = np.flatnonzero(np.isfinite(rung.positions).all(axis=1))
         if not len(reached):
             return f"the seam at {where} is out of the arm's reach"
@@ -166,7 +172,7 @@ class Ladder:
             for index in np.flatnonzero(blocked):
                 self._check(rung := self._chosen[index][0])
                 if np.isinf(rung.costs).all():
-                    raise Unreachable(self._dead_end(rung, rung))
+                    raise self._dead_end(rung, rung)
         return [
             Route(
                 self._sweep,
@@ -176,6 +182,43 @@ class Ladder:
                 cost,
             )
             for steps in passes
+        ]
+
+    def hindrance(self, distance: float) -> str:
+        """Why no hold can be had at a place; nothing if one can."""
+        self._check(rung := self._solved(np.array([distance]))[0])
+        return str(self._dead_end(rung, rung)) if np.isinf(rung.costs).all() else ""
+
+    def _limit(self, inside: _Rung, outside: _Rung) -> float:
+        """How far from one rung toward an unusable one there are holds."""
+        good, bad = inside.distance, outside.distance
+        while np.isinf(outside.costs).all() and abs(good - bad) > _SAME_RUNG / 2:
+            self._check(rung := self._solved(np.array([middle := (good + bad) / 2]))[0])
+            good, bad = (good, middle) if np.isinf(rung.costs).all() else (middle, bad)
+        return good
+
+    def spans(self, *, closed: bool) -> list[tuple[float, float]]:
+        """The longest stretches that one route can cover. On a loop they may pass its end."""
+        for rung in self._rungs:
+            self._check(rung)
+        steps, lap = [*pairwise(self._rungs)], len(self._rungs) - 1
+        begun = np.where(np.isfinite(self._rungs[0].costs), 0, np.inf)
+        earliest = [begun.min()]
+        for index, (a, b) in enumerate(steps * (1 + 2 * closed), 1):
+            before = np.where(np.isfinite(self._edge(a, b)), begun[self._before], np.inf)
+            begun = np.where(np.isfinite(b.costs), before.min(axis=1, initial=index), np.inf)
+            earliest.append(begun.min())
+
+        def end(index: int, outward: int) -> float:
+            laps, at = divmod(index - (outward < 0), lap) if closed else (0, index - (outward < 0))
+            if not 0 <= at < lap:
+                return self._rungs[index].distance
+            return self._limit(*steps[at][::outward]) + laps * self._rungs[-1].distance
+
+        return [
+            (end(int(first), -1), end(last, 1))
+            for last, (first, then) in enumerate(pairwise([*earliest, np.inf]))
+            if first < min(last, then) and (not closed or first < lap)
         ]
 
     def avoid(self, distance: float) -> None:

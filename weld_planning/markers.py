@@ -1,6 +1,7 @@
 """Seams as RViz draws them."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -12,9 +13,19 @@ from weld_core.markers import DELETE_ALL, Shape, marker
 from weld_core.seam import Seam
 
 _ORANGE, _GREEN, _RED, _WHITE = (1, 0.45, 0.05), (0.2, 0.8, 0.3), (0.9, 0.15, 0.15), (1, 1, 1)
+_YELLOW = (1, 0.9, 0.1)
 _WAYPOINT_STEP = 0.02
 LINE_LIFT = 0.003  # out of the metal
 _TEXT_HEIGHT = 0.018
+
+
+@dataclass(frozen=True)
+class Caveat:
+    """A stretch of seam that is to be left or, if ``welded``, welded with no measurement."""
+
+    seam: Seam
+    text: str
+    welded: bool
 
 
 def _at(point: Array) -> Any:
@@ -36,10 +47,24 @@ def _seam_markers(number: int, seam: Seam, note: str) -> Iterator[Any]:
     yield _label("label", number, seam.points[0] + (0, 0, 0.08), text)
 
 
-def seam_markers(seams: Mapping[int, Seam], caption: str, notes: Mapping[int, str]) -> Any:
+def _caveat_markers(number: int, caveat: Caveat) -> Iterator[Any]:
+    seam, color = caveat.seam, _YELLOW if caveat.welded else _RED
+    line = messages.points(seam.points + LINE_LIFT * seam.normals)
+    yield marker("caveat", number, Shape.LINE_STRIP, (0.004, 0, 0), color, points=line)
+    text = f"{1000 * seam.length:.0f} mm {'unmeasured' if caveat.welded else 'left'}"
+    yield _label("caveat_label", number, seam.points.mean(axis=0) + 0.05 * seam.normals[0], text)
+
+
+def seam_markers(
+    seams: Mapping[int, Seam],
+    caption: str,
+    notes: Mapping[int, str],
+    caveats: Sequence[Caveat] = (),
+) -> Any:
     """A ``MarkerArray`` of numbered seams and their ends, which replaces the last one."""
     markers = [marker("", 0, Shape.SPHERE, (0, 0, 0), _WHITE, action=DELETE_ALL)]
     markers += [m for n, seam in seams.items() for m in _seam_markers(n, seam, notes.get(n, ""))]
+    markers += [m for n, caveat in enumerate(caveats) for m in _caveat_markers(n, caveat)]
     if caption and seams:
         middle = np.concatenate([seam.points for seam in seams.values()]).mean(axis=0)
         markers.append(_label("caption", 0, middle + (0, 0, 0.12), caption))

@@ -80,21 +80,22 @@ def _match(known: Sequence[Seam], seen: Sequence[Seam], new_from_old: Array) -> 
     return Match(new_from_old, {old: new for old, new in pairs if misfits[old, new] < _STRAY_M})
 
 
-def _refined(known: Sequence[Seam], seen: Sequence[Seam], guess: Array) -> Array:
-    """A guess from one seam, fitted to all that lie near it."""
+def _refined(known: Sequence[Seam], seen: Sequence[Seam]) -> Iterator[Array]:
+    """Each guess from one seam, fitted to all that lie near it."""
     old = np.vstack([*map(_samples, known)])
     new = np.vstack([resample(seam.points, _STEP_M / 2) for seam in seen])
     tree = cKDTree(new)
-    for _ in range(4):
-        apart, nearest = tree.query(apply(guess, old))
-        if (near := apart < END_SLACK_M / 2).sum() > 2:
-            guess = _level_fit(old[near], new[nearest[near]])
-    return guess
+    for guess in _guesses(known, seen):
+        for _ in range(4):
+            apart, nearest = tree.query(apply(guess, old))
+            if (near := apart < END_SLACK_M / 2).sum() > 2:
+                guess = _level_fit(old[near], new[nearest[near]])
+        yield guess
 
 
 def best_matches(known: Sequence[Seam], seen: Sequence[Seam]) -> list[Match]:
     """The poses that account for the most seams, the least turned first."""
-    found = [_match(known, seen, _refined(known, seen, guess)) for guess in _guesses(known, seen)]
+    found = [_match(known, seen, guess) for guess in _refined(known, seen)]
     most = max((len(match.partners) for match in found), default=0)
     best = [match for match in found if len(match.partners) == most > 0]
     return sorted(best, key=lambda match: abs(match.turn))

@@ -16,12 +16,14 @@ from weld_planning.course import CORNER_TURN, Course, split_at_corners
 from weld_planning.directions import uphill, ways_along
 from weld_planning.ladder import Ladder
 from weld_planning.likeness import Postures
+from weld_planning.manner import FREE, Manner
 from weld_planning.passes import Pass, along_wire, plan_passes, postures
-from weld_planning.planner import Berth, Planner, Unreachable
+from weld_planning.planner import Berth, Impasse, Planner, Unreachable
 from weld_planning.route import Route, Sweep
 from weld_planning.timing import ARC_OFF, WELDING
 from weld_planning.tool_poses import (
     at_work_angle,
+    extreme_choices,
     scan_choices,
     seam_from_laser,
     seam_from_torch,
@@ -37,6 +39,7 @@ _MAX_CLOUD_SHIFT = 0.003
 _MAX_CREASE_SHIFT = 0.006  # a fillet is placed by those very points, so they share all its error
 _NEAR_WORK = 0.08
 _PASS_OVERLAP = 0.003
+_SCAN_MARGIN = _PASS_OVERLAP + 0.002  # a rescan may lie a little further on
 _MAX_SCAN_TURN_RATE = np.radians(50)
 _CHEAP = 0.3
 _ALIKE = 0.2
@@ -53,12 +56,24 @@ class Rehearsal:
         scans: For each leg, passes that cover it and overrun its ends.
         weld: One pass for each arc.
         unlikeness: Between scans and weld: the RMS angle between like links, in radians.
+        manner: That in which it was planned.
     """
 
     seam: Seam
     scans: list[list[Pass]]
     weld: list[Pass]
     unlikeness: float
+    manner: Manner
+
+    @property
+    def legs(self) -> list[Seam]:
+        """What the scans follow."""
+        return _scanned_legs(self.seam, self.manner)
+
+
+def _scanned_legs(seam: Seam, manner: Manner) -> list[Seam]:
+    first, last = manner.unscanned
+    return split_at_corners(seam.between(first, seam.length - last) if first or last else seam)
 
 
 def _cloud_shift(seen: Seam, corrected: Seam) -> tuple[float, ...]:
@@ -117,12 +132,20 @@ class Motion:
         if after is None:
             return self._weld(self._sweep(seam, speed, _WELD_BERTH), None)
         berth = replace(_WELD_BERTH, cloud_shift=_cloud_shift(after.seam, seam))
-        return self._weld_like(self._sweep(seam, speed, berth), after.scans)[0]
+        return self._weld_like(self._sweep(seam, speed, berth, after.manner), after.scans)[0]
 
-    def rehearse(self, seam: Seam, speed: float, *, as_given: bool = False) -> Rehearsal:
+    def rehearse(
+        self, seam: Seam, speed: float, *, as_given: bool = False, manner: Manner = FREE
+    ) -> Rehearsal:
         """Plan a seam's scans and a trial weld, on the best way along it unless ``as_given``."""
         seams = [uphill(seam)] if as_given else ways_along(self.cell, seam)
-        ways = [(way, self._sweep(way, speed, _TRIAL_BERTH)) for way in seams]
+        ways = [
+            (
+                way,
+                self._sweep(way, speed, _TRIAL_BERTH, manner if way is seam else manner.reversed()),
+            )
+            for way in seams
+        ]
         failures: list[Unreachable] = []
         for breadth in range(3):
             drafts, found = [], []
@@ -136,8 +159,10 @@ class Motion:
                 if breadth == 0 and route.cost > _CHEAP:
                     break
                 try:
-                    scans = self._scans(way, self._postures(route))
-                    found.append(Rehearsal(way, scans, *self._weld_like(sweep, scans)))
+                    scans = self._scans(way, sweep.manner, self._postures(route))
+                    found.append(
+                        Rehearsal(way, scans, *self._weld_like(sweep, scans), sweep.manner)
+                    )
                 except Unreachable as failure:
                     failures.append(failure)
                 if found and found[-1].unlikeness < _ALIKE:
@@ -146,12 +171,58 @@ class Motion:
                 return min(found, key=lambda each: each.unlikeness)
         raise failures[-1]
 
+    def scannable(self, seam: Seam, posture: Manner) -> list[tuple[float, float]]:
+        """The stretches of a seam, and of the overruns at its ends, that one posture can scan."""
+        spans = self._scan_survey(seam, posture).spans(closed=seam.closed)
+        return [(first + _SCAN_MARGIN, last - _SCAN_MARGIN) for first, last in spans]
+
+    def weldable(
+        self, seam: Seam, speed: float, posture: Manner, *, as_given: bool
+    ) -> list[tuple[float, float]]:
+        """Likewise for welding, in either direction unless ``as_given``."""
+        return self._weld_survey(seam, speed, posture, as_given=as_given).spans(closed=seam.closed)
+
+    def hindrance(self, seam: Seam, speed: float, distance: float) -> str:
+        """What keeps the torch, or else the laser, from a place on a seam; nothing if both fit."""
+        spot = seam.between(max(distance - 0.002, -np.inf if seam.closed else 0), distance + 0.002)
+        if cause := self._weld_survey(spot, speed, FREE, as_given=False).hindrance(0.002):
+            return cause
+        cause = self._scan_survey(spot, FREE).hindrance(0.002)
+        return cause and f"it cannot be scanned: {cause}"
+
+    def _scan_survey(self, seam: Seam, posture: Manner) -> Ladder:
+        overrun = (self.cell.settings.laser.overrun_mm / 1000 + _SCAN_MARGIN) * (not seam.closed)
+        sweep = self._scan_sweep(self._course(seam), (overrun, overrun), posture)
+        choices = scan_choices(self.cell.settings.procedure, cornered=False)
+        return Ladder(self._checker, sweep, choices)
+
+    def _weld_survey(self, seam: Seam, speed: float, posture: Manner, *, as_given: bool) -> Ladder:
+        choices = extreme_choices(self.cell.settings.procedure, either_way=not as_given)
+        return Ladder(self._checker, self._sweep(seam, speed, _TRIAL_BERTH, posture), choices)
+
     def _course(self, seam: Seam) -> Course:
         return Course.along(at_work_angle(seam, self.cell.settings.procedure))
 
-    def _sweep(self, seam: Seam, speed: float, berth: Berth) -> Sweep:
-        course = self._course(seam)
-        return Sweep(course, (0, course.length), "tcp", seam_from_torch, speed, WELDING, berth)
+    def _sweep(self, seam: Seam, speed: float, berth: Berth, manner: Manner = FREE) -> Sweep:
+        span = 0, (course := self._course(seam)).length
+        return Sweep(course, span, "tcp", seam_from_torch, speed, WELDING, berth, None, manner)
+
+    def _scan_sweep(self, course: Course, overruns: Sequence[float], manner: Manner) -> Sweep:
+        distance = stations(course.length, 0.001)
+        bend = np.gradient(course.turning(distance), distance).max() + 1e-9
+        speed = min(self.cell.settings.laser.scan_speed_mm_s / 1000, _MAX_SCAN_TURN_RATE / bend)
+        span = -overruns[0], course.length + overruns[1]
+        return Sweep(
+            course,
+            span,
+            "laser",
+            seam_from_laser,
+            speed,
+            ARC_OFF,
+            _SCAN_BERTH,
+            _PASS_OVERLAP,
+            manner,
+        )
 
     def _ladder(self, sweep: Sweep, breadth: int, like: Postures | None = None) -> Ladder:
         mount, cornered = self.cell.robot.mount("laser", "tcp"), len(sweep.course.corners) > 0
@@ -198,24 +269,25 @@ class Motion:
         apart = scanned.unlikeness(welded.points, welded.positions[:, None])[:, 0]
         apart[cKDTree(sweep.course.corners).query(welded.points)[0] < CORNER_TURN] = 0
         if apart.max() > _MAX_UNLIKE:
-            raise Unreachable(
-                f"the arm cannot stand alike for scan and weld at "
-                f"{describe(welded.points[apart.argmax()])}, so its own errors would reach the "
-                "weld; turn or move the part"
+            worst = welded.points[apart.argmax()]
+            raise Impasse(
+                f"the arm cannot stand alike for scan and weld at {describe(worst)}, so its own "
+                "errors would reach the weld; turn or move the part",
+                worst,
             )
         return passes, float(np.sqrt(np.mean(apart**2)))
 
-    def _scans(self, seam: Seam, like: Postures) -> list[list[Pass]]:
-        laser, legs, found = self.cell.settings.laser, split_at_corners(seam), []
+    def _scans(self, seam: Seam, manner: Manner, like: Postures) -> list[list[Pass]]:
+        legs, found = _scanned_legs(seam, manner), []
         choices = scan_choices(self.cell.settings.procedure, cornered=len(legs) > 1)
-        overrun = 0.0 if seam.closed and len(legs) == 1 else laser.overrun_mm / 1000
-        for course in map(self._course, legs):
-            distance = stations(course.length, 0.001)
-            bend = np.gradient(course.turning(distance), distance).max() + 1e-9
-            speed = min(laser.scan_speed_mm_s / 1000, _MAX_SCAN_TURN_RATE / bend)
-            span = (-overrun, course.length + overrun)
-            sweep = Sweep(
-                course, span, "laser", seam_from_laser, speed, ARC_OFF, _SCAN_BERTH, _PASS_OVERLAP
-            )
+        usual = (
+            0.0 if seam.closed and len(legs) == 1 else self.cell.settings.laser.overrun_mm / 1000
+        )
+        overruns = np.full((len(legs), 2), usual)
+        overruns[[0, -1], [0, 1]] = [
+            usual if own is None else max(own, 0) for own in manner.overruns
+        ]
+        for leg, own in zip(legs, overruns.tolist(), strict=True):
+            sweep = self._scan_sweep(self._course(leg), own, manner)
             found.append(plan_passes(self._checker, Ladder(self._checker, sweep, choices, like)))
         return found

@@ -1,7 +1,7 @@
 """The planning node: masks to seams, end points and waypoints. By itself it only watches."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 import numpy as np
@@ -18,7 +18,7 @@ from weld_core.ros.health import SILENCE_S, Health, Level
 from weld_core.ros.joints import JointRecorder
 from weld_core.ros.node import Node, run_node, wait_for
 from weld_core.seam import Seam
-from weld_planning.markers import seam_markers, waypoint_poses, waypoints_along
+from weld_planning.markers import Caveat, seam_markers, waypoint_poses, waypoints_along
 from weld_planning.survey import check_depth, find_seams, locate, posed
 from weld_planning.views import merge
 
@@ -79,10 +79,14 @@ class Planning(Looks):
         node.checks["seams"] = lambda: self._health
 
     def show(
-        self, seams: Mapping[int, Seam], caption: str = "", notes: Mapping[int, str] = {}
+        self,
+        seams: Mapping[int, Seam],
+        caption: str = "",
+        notes: Mapping[int, str] = {},
+        caveats: Sequence[Caveat] = (),
     ) -> None:
         """Publish numbered seams, with their ends and waypoints."""
-        self._seams(seam_markers(seams, caption, notes))
+        self._seams(seam_markers(seams, caption, notes, caveats))
         self.show_waypoints(
             np.concatenate([np.empty((0, 4, 4)), *map(waypoints_along, seams.values())])
         )

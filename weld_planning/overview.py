@@ -11,9 +11,12 @@ from weld_core.errors import Refusal
 from weld_core.geometry import Array, apply, describe, dot
 from weld_core.mask import SeamMask
 from weld_core.seam import Centerline, Seam
+from weld_planning.faces import has_bead, to_walls
 from weld_planning.stitching import Stretch, stitch
+from weld_planning.surfaces import Surfaces
 from weld_planning.survey import bare_table, find_seams, locate, outside_depth, without_table
 from weld_planning.tracing import trace
+from weld_planning.tubes import Tube, find_tubes
 from weld_planning.views import View, merge, seen_from
 
 _BORDER_PX = 16
@@ -25,11 +28,16 @@ _GRAZING = 0.4  # likewise for one that looks down a web, and so cannot locate t
 
 @dataclass(frozen=True)
 class Finding:
-    """A centerline in the first view's pixels, with its seam or with the reason why it has none."""
+    """A centerline in the first view's pixels, with its seam or with the reason why it has none.
+
+    ``walls`` are the points at which the seam ends against one. It is ``welded`` if it has a bead.
+    """
 
     line: Centerline
     seam: Seam | None
     reason: str = ""
+    walls: Sequence[Sequence[float]] = ()
+    welded: bool = False
 
 
 def _cut_ends(line: Centerline, view: View) -> tuple[bool, bool]:
@@ -73,15 +81,24 @@ def _finding(stretch: Stretch, first: View, its_lines: Sequence[Centerline]) -> 
     return Finding(line, seam)
 
 
+def _by_its_faces(finding: Finding, seen: Surfaces) -> Finding:
+    seam = finding.seam
+    if seam is None or seam.kind != "fillet" or seam.closed:
+        return finding
+    if has_bead(seam, seen):
+        return replace(finding, welded=True)
+    seam, walls = to_walls(seam, seen)
+    return replace(finding, seam=seam, walls=walls)
+
+
 def _rough_points(line: Centerline, view: View) -> Array:
     rays = view.frame.camera.rays(line.pixels) * np.nanmedian(view.frame.depth)
     return apply(view.base_from_camera, rays)
 
 
-def overview(
+def _traced(
     first: View, views: Sequence[View], settings: Settings
 ) -> tuple[SeamMask, list[Finding]]:
-    """The first view's mask, and what all views find. ``first`` is the `merge` of the views."""
     mask, lines = find_seams(first, settings)
     known: list[Stretch] = []
     failed: list[tuple[Centerline, View, str]] = []
@@ -100,3 +117,25 @@ def overview(
         for line, view, reason in failed
         if _unexplained(line, view, known, _GRAZING) > len(line.pixels) / 2
     ]
+
+
+def _without(tubes: Sequence[Tube], view: View) -> View:
+    probability = view.mask.probability
+    for tube in tubes:
+        probability = probability * ~tube.silhouette(view)
+    return replace(view, mask=replace(view.mask, probability=probability))
+
+
+def overview(
+    first: View, views: Sequence[View], settings: Settings
+) -> tuple[SeamMask, list[Finding]]:
+    """The first view's mask, and what all views find. ``first`` is the `merge` of the views."""
+    tubes = find_tubes(seen := Surfaces.of(views, settings.table.max_m[2]))
+    mask, findings = _traced(_without(tubes, first), [_without(tubes, v) for v in views], settings)
+    findings = [_by_its_faces(finding, seen) for finding in findings]
+    for tube in tubes:
+        pixels = seen_from(first, tube.seam.points)[0].astype(float)
+        findings.append(Finding(Centerline(pixels, (), "fillet", tube.confidence), tube.seam))
+        shown = np.where(tube.silhouette(first), first.mask.probability, mask.probability)
+        mask = replace(mask, probability=shown)
+    return mask, findings

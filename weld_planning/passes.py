@@ -12,7 +12,7 @@ from weld_core.robot import Robot
 from weld_planning.checks import Checker, Move
 from weld_planning.ladder import Ladder
 from weld_planning.likeness import Postures
-from weld_planning.planner import Berth, Unreachable
+from weld_planning.planner import Berth, Impasse, Unreachable
 from weld_planning.route import Route
 from weld_planning.timing import ARC_OFF, Snag, Stroke, time_stroke
 
@@ -44,11 +44,11 @@ def postures(robot: Robot, passes: Sequence[Pass], link: str) -> Postures:
     return Postures(robot, robot.base_from(link, positions)[:, :3, 3], positions)
 
 
-class _Stuck(Unreachable):
+class _Stuck(Impasse):
     """A route fails at this distance along its course, where another may not."""
 
-    def __init__(self, snag: Snag, distance: float) -> None:
-        super().__init__(str(snag))
+    def __init__(self, snag: Snag, route: Route, distance: float) -> None:
+        super().__init__(str(snag), route.sweep.course.point(distance))
         self.distance = distance
 
 
@@ -112,7 +112,8 @@ def _passes(checker: Checker, route: Route, first: float, last: float) -> list[P
         if (count := len(work.times)) <= most:
             checker.check(work, work.positions[0])
     except Snag as snag:
-        raise _Stuck(snag, first - overlap + stroke.at(np.array(snag.time))[0].item()) from snag
+        distance = first - overlap + stroke.at(np.array(snag.time))[0].item()
+        raise _Stuck(snag, route, distance) from snag
     if count > most:
         pieces = int(np.ceil(count / (most - _RAMP_POINTS)))
         knots = first - overlap + stroke.at(work.times)[0]
@@ -127,7 +128,7 @@ def _passes(checker: Checker, route: Route, first: float, last: float) -> list[P
         try:
             lifts.append(along_wire(checker, work.positions[end], sweep.berth, down=end == 0))
         except Snag as snag:
-            raise _Stuck(snag, distance) from snag
+            raise _Stuck(snag, route, distance) from snag
     return [Pass(lifts[0], work, lifts[1])]
 
 

@@ -12,6 +12,14 @@ class Unreachable(Refusal):
     """The arm cannot make a move, or not without a collision. The text says where and why."""
 
 
+class Impasse(Unreachable):
+    """No way of holding the tool gets past this place on a seam."""
+
+    def __init__(self, text: str, place: Array) -> None:
+        super().__init__(text)
+        self.place = place
+
+
 @dataclass(frozen=True)
 class Berth:
     """The room that a move keeps from obstacles, in metres.

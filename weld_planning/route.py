@@ -10,6 +10,7 @@ from scipy.interpolate import PchipInterpolator
 from weld_core.curves import stations
 from weld_core.geometry import Array
 from weld_planning.course import Course
+from weld_planning.manner import FREE, Manner
 from weld_planning.planner import Berth
 from weld_planning.timing import Accuracy
 from weld_planning.tool_poses import ROLL_STEP
@@ -30,6 +31,7 @@ class Sweep:
         accuracy: How well it must follow.
         berth: The room to keep.
         overlap: By how much passes run into each other; None if it must all be one.
+        manner: The postures that it may use.
     """
 
     course: Course
@@ -40,6 +42,7 @@ class Sweep:
     accuracy: Accuracy
     berth: Berth
     overlap: float | None = None
+    manner: Manner = FREE
 
     @cached_property
     def effort(self) -> PchipInterpolator:

@@ -32,7 +32,7 @@ class Stretch:
 
     def reversed(self) -> "Stretch":
         """From its other end."""
-        return replace(self, seam=self.seam.take(slice(None, None, -1)), cut=self.cut[::-1])
+        return replace(self, seam=self.seam.reversed(), cut=self.cut[::-1])
 
     def part(self, start: int, stop: int) -> "Stretch":
         """Some of its points. An end that this makes is not cut."""

@@ -63,6 +63,11 @@ class Choices:
     holds: Array
     costs: Array
 
+    def on_side(self, side: int) -> "Choices":
+        """Those with the laser ahead for 1, behind for -1, and all for 0."""
+        kept = side * np.cos(self.holds[:, 0]) >= 0
+        return Choices(self.holds[kept], self.costs[kept])
+
 
 def _tolerated(tolerance_deg: float, shares: tuple[float, ...]) -> dict[float, float]:
     """Departures from an angle, each with the square of its share of the tolerance."""
@@ -84,6 +89,17 @@ def scan_choices(procedure: Procedure, *, cornered: bool) -> Choices:
     holds = np.array([*product(_scan_rolls(cornered=cornered), leans, [0.0])])
     costs = [0.2 * abs(np.sin(roll)) + 0.2 * leans[lean] for roll, lean, _ in holds]
     return Choices(holds, np.array(costs))
+
+
+def extreme_choices(procedure: Procedure, *, either_way: bool) -> Choices:
+    """A few holds that span what a weld may have, to find how far along a seam one can get."""
+    leans = _tolerated(procedure.work_tolerance_deg, (0, 1, -1))
+    pushes = np.radians(procedure.travel_angle_deg) + np.array(
+        [*_tolerated(procedure.travel_tolerance_deg, (0, -0.5, -1))]
+    )
+    pushes = np.union1d(pushes, -pushes) if either_way else pushes
+    holds = np.array([*product(_scan_rolls(cornered=False), leans, pushes)])
+    return Choices(holds, np.zeros(len(holds)))
 
 
 def weld_choices(

@@ -11,29 +11,42 @@ from weld_planning.obstacles import obstacle_points
 from weld_planning.views import View, seen_from, trusted
 
 _SAME_SURFACE_M = 0.008  # views disagree, and a doubled wall would leave the nozzle no room
+_WELL_PAST_M = 0.005
+_BESIDE_PX = 5
 _CELL_M = 0.008  # finer than the nozzle
 _NEAR_WORK_M = 0.12
 _HEADROOM_M = 0.02
 
 
 def seen_obstacles(first: View, others: Sequence[View], table_top: float) -> Array:
-    """The first view's points, and those of the others that lie on further surfaces."""
-    cloud = obstacle_points(first.points, table_top)
-    for view in others:
-        points = obstacle_points(trusted(view).points, table_top)
+    """The first view's points, and those of the others that lie on further surfaces.
+
+    Stereo matching smears an edge into points that hang in the air behind it. So a point is left
+    out if another view sees past it, and past all that lies just beside it.
+    """
+    views, cloud = [first, *map(trusted, others)], np.empty((0, 3))
+    clear = [cv2.erode(_closed(view), np.ones((_BESIDE_PX,) * 2)) - _WELL_PAST_M for view in views]
+    for view in views:
+        points = obstacle_points(view.points, table_top)
+        for other, depth in zip(views, clear, strict=True):
+            points = points if other is view else points[~_in_front(other, depth, points)]
         apart = cKDTree(cloud).query(points, distance_upper_bound=_SAME_SURFACE_M)[0]
         cloud = np.vstack([cloud, points[np.isinf(apart)]])
     return cloud
 
 
-def _seen_through(view: View, points: Array) -> Array:
-    """Which points lie in front of what a view saw, or on it. Pinholes in depth are closed."""
-    depth, camera = np.nan_to_num(view.frame.depth), view.frame.camera
-    depth = np.where(depth > 0, depth, cv2.morphologyEx(depth, cv2.MORPH_CLOSE, np.ones((9, 9))))
-    pixels, distance = seen_from(view, points)
+def _closed(view: View) -> Array:
+    """Depth without its pinholes, and zero where there is none."""
+    depth = np.nan_to_num(view.frame.depth)
+    return np.where(depth > 0, depth, cv2.morphologyEx(depth, cv2.MORPH_CLOSE, np.ones((9, 9))))
+
+
+def _in_front(view: View, depth: Array, points: Array) -> Array:
+    """Which points lie in a view, and nearer than this depth image of it."""
+    (pixels, distance), camera = seen_from(view, points), view.frame.camera
     u, v = np.round(pixels).astype(int).T
     inside = (distance > 0) & (u >= 0) & (u < camera.width) & (v >= 0) & (v < camera.height)
-    inside[inside] = depth[v[inside], u[inside]] > distance[inside] - _SAME_SURFACE_M
+    inside[inside] = depth[v[inside], u[inside]] > distance[inside]
     return inside
 
 
@@ -48,6 +61,6 @@ def unseen_space(views: Sequence[View], cloud: Array, seams: Array, table_top: f
     heights = np.arange(table_top + _CELL_M, top, _CELL_M)
     points = np.column_stack([spots.repeat(len(heights), axis=0), np.tile(heights, len(spots))])
     for view in views:
-        points = points[~_seen_through(view, points)]
+        points = points[~_in_front(view, _closed(view) + _SAME_SURFACE_M, points)]
     surfaces = cKDTree(np.vstack([cloud, seams]))
     return points[np.isinf(surfaces.query(points, distance_upper_bound=_SAME_SURFACE_M)[0])]

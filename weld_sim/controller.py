@@ -48,6 +48,11 @@ class SimController:
         return len(self._runs)
 
     @property
+    def goals(self) -> list[Trajectory]:
+        """Those goals, for scoring."""
+        return [run.trajectory for run in self._runs]
+
+    @property
     def goal(self) -> Goal:
         """What has become of the last goal."""
         if self.fault:

@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 from scipy.spatial import cKDTree
 
-from weld_core.curves import nearest, resample
+from weld_core.curves import arclength, nearest, resample
 from weld_core.geometry import Array
 from weld_core.robot import Robot
 from weld_sim.world import World
 
 WELDED_WITHIN_M = 0.001
+ON_A_JOINT_M = 0.002  # less than half of the narrowest bead
 _STEP = 0.00025
 
 
@@ -24,16 +25,18 @@ class Score:
         tips: Where the wire tip was while the arc burned.
         weld_errors: From each of those to the true seam. Welding past its end counts too.
         coverage: The share of the true seam that the tip passed within a millimetre of.
+        stray: How far the burning wire travelled where there is no joint.
     """
 
     camera_offsets: Array
     tips: Array
     weld_errors: Array
     coverage: float
+    stray: float
 
     @property
     def figures(self) -> dict[str, Any]:
-        """``camera_offset_mm``, ``weld_error_mm`` and ``coverage``; None where nothing was done."""
+        """As ``weld demo`` prints them; None where nothing was done."""
 
         def millimetres(distances: Array, name: str, power: int) -> dict[str, float | None]:
             if not len(distances):
@@ -45,6 +48,7 @@ class Score:
             "camera_offset_mm": millimetres(self.camera_offsets, "mean", 1),
             "weld_error_mm": millimetres(self.weld_errors, "rms", 2),
             "coverage": round(self.coverage, 4),
+            "stray_mm": round(1000 * self.stray, 1),
         }
 
 
@@ -62,14 +66,18 @@ def score(world: World, nominal: Robot, scans: list[tuple[Array, float, float]])
         # A pass overruns the camera's path at ends and corners; there it follows nothing.
         following = _distances(path, nominal.base_from("laser", log.positions)[:, :3, 3]) < 0.0005
         aims.append(world.controller.true_pose("laser", log.stamps[following])[:, :3, 3])
-    tips = np.concatenate([np.empty((0, 3)), *(world.tip_path(*arc) for arc in world.arcs())])
+    paths = [world.tip_path(*arc) for arc in world.arcs()]
+    tips = np.concatenate([np.empty((0, 3)), *paths])
+    steps = np.concatenate([[], *(np.diff(arclength(path), prepend=0) for path in paths)])
     if world.part is None:
-        return Score(np.empty(0), tips, np.empty(0), 0.0)
+        return Score(np.empty(0), tips, np.empty(0), 0.0, float(steps.sum()))
     seams, aimed = world.part.seams, np.concatenate(aims)
     reached, _ = cKDTree(tips).query(np.vstack([resample(seam.points, _STEP) for seam in seams]))
+    errors = np.min([_distances(seam.points, tips) for seam in seams], axis=0)
     return Score(
         np.min([_distances(seam.points, aimed, extend=not seam.closed) for seam in seams], axis=0),
         tips,
-        np.min([_distances(seam.points, tips) for seam in seams], axis=0),
+        errors,
         float(np.mean(reached <= WELDED_WITHIN_M)),
+        float(steps[errors > ON_A_JOINT_M].sum()),
     )

@@ -35,7 +35,7 @@ _NORMAL_SMOOTHING = 0.01
 _NORMAL_STRAY = np.radians(1)
 _CORNER_MARGIN = 0.002
 _MIN_SHARE_MEASURED = 0.5
-_ALIKE = ({"butt", "v_groove", "u_groove"}, {"fillet", "lap"}, {"corner"})  # held the same way
+_ALIKE = ({"butt", "v_groove", "u_groove"}, {"fillet", "lap"}, {"corner"})
 
 
 @dataclass(frozen=True)
@@ -128,12 +128,17 @@ def _normals(path: Array, used: list[Measurement], *, closed: bool) -> Array:
     return unit(smooth_robustly(samples, scale, tolerance=_NORMAL_STRAY, closed=closed)[0])
 
 
+def held_alike(kind: str, other: str) -> bool:
+    """Whether the torch meets two kinds of joint the same way. The camera may confuse such kinds."""
+    return any({kind, other} <= alike for alike in _ALIKE)
+
+
 def _kind(used: list[Measurement], expected: str) -> str:
     if len(set(map(family, used))) > 1:
         kinds = sorted({each.joint.kind for each in used})
         raise Refusal(f"the joint changes along the seam: {' and '.join(kinds)}")
     seen = mode(each.joint.kind for each in used)
-    if expected != UNKNOWN and not any({seen, expected} <= alike for alike in _ALIKE):
+    if expected != UNKNOWN and not held_alike(seen, expected):
         raise Refusal(f"the camera saw a {expected} and the laser a {seen}; one of them is wrong")
     return seen
 

@@ -85,8 +85,8 @@ class JobNode:
 
     def _resume(self) -> str:
         self._check_idle()
-        if (record := Record.load(folder := last_job(self._runs))).status == "done":
-            raise Refusal(f"the last job, in {folder}, is done")
+        if (record := Record.load(folder := last_job(self._runs))).status in ("done", "partial"):
+            raise Refusal(f"the last job, in {folder}, is {record.status}")
         if self._was(topics.STOPPED):  # after it had ended
             record.approval = None
         return self._begin(folder, record)
@@ -104,14 +104,14 @@ class JobNode:
 
         self._answer, command = None, f"weld approve {offer.fingerprint}"
         what = "LIVE ARC" if offer.welding else "dry run"
-        self._planning.show(offer.seams, f"{what}: {command}", offer.procedures)
+        self._planning.show(offer.seams, f"{what}: {command}", offer.procedures, offer.caveats)
         hint = f"look at the seams in RViz; to go on ({what}), run: {command}"
         before = self._state.model_dump(include={"phase", "approval"})
         self._update(phase="awaiting_approval", approval=offer.fingerprint, event=hint)
         try:
             given = wait_for(answer, APPROVAL_TIMEOUT_S, "nobody approved the seams")
         finally:
-            self._planning.show(offer.seams, "", offer.procedures)
+            self._planning.show(offer.seams, "", offer.procedures, offer.caveats)
         after = {"phase": "approved"} if given == offer.fingerprint else before
         self._update(**after, event="the operator has answered")
         return given

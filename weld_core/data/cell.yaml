@@ -61,6 +61,8 @@ procedures:
     travel_angle_deg: 10  # positive pushes, negative drags
     travel_tolerance_deg: 10
     max_restarts: 0  # of the arc, where a seam needs more points than one goal holds
+    max_pieces: 6  # that overlap, where no one posture of the arm reaches a whole seam
+    max_unmeasured_mm: 130  # before a wall, where the laser cannot look
     max_gap_mm: 3.0
     max_bridge_mm: 25
     max_groove_mm: 7  # a deeper one needs several passes

@@ -18,6 +18,11 @@ def _simulation_options(add: AddOption) -> None:
     model_option(add)
 
 
+def _campaign_options(add: AddOption) -> None:
+    add("--workers", type=at_least(1), metavar="N", help="processes (default: one for each core)")
+    _simulation_options(add)
+
+
 def declare(commands: Commands) -> None:
     """Add them."""
     add = commands.add("demo", "demo.demo", "weld one part in the simulated cell")
@@ -51,10 +56,22 @@ def declare(commands: Commands) -> None:
     for stream in ("color", "depth", "info", "joint", "profile"):
         add(f"--{stream}-topic", metavar="TOPIC", help="where several would do")
 
-    add = commands.add("evaluate campaign", "simulation.campaign", "weld every part on many seeds")
-    add("--seeds", type=at_least(1), default=10, metavar="N", help="for each part (default: 10)")
-    add("--first-seed", type=at_least(0), default=3000, metavar="N", help="default: %(default)s")
-    _simulation_options(add)
+    for name, parts, seed in (("campaign", "simple", 3000), ("fabrications", "harder", 6000)):
+        add = commands.add(
+            f"evaluate {name}", f"simulation.{name}", f"weld the {parts} parts on many seeds"
+        )
+        add("--part", action="append", help="only this one; may be repeated")
+        add("--seeds", type=at_least(1), default=10, metavar="N", help="a part (default: 10)")
+        add(
+            "--first-seed", type=at_least(0), default=seed, metavar="N", help="default: %(default)s"
+        )
+        _campaign_options(add)
+    add = commands.add("evaluate programs", "simulation.programs", "weld a batch by one program")
+    add("--part", default="stiffener", help="default: %(default)s")
+    add("--seed", type=at_least(0), default=6000, help="default: %(default)s")
+    add("--placements", type=at_least(1), default=50, metavar="N", help="default: %(default)s")
+    add("--wrong", type=at_least(0), default=22, metavar="N", help="other parts (default: 22)")
+    _campaign_options(add)
     add = commands.add(
         "evaluate placements", "trials.placements", "plan parts laid all over the table"
     )

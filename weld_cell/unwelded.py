@@ -1,0 +1,58 @@
+"""Every length of seam that a job leaves without a weld, and why."""
+
+from weld_cell.record import Left, Record, SeamRecord
+from weld_core.curves import nearest
+from weld_core.seam import Seam
+
+_END_SLACK_M = 0.005
+
+
+def shortfalls(entry: SeamRecord, corrected: Seam, overrun: float) -> list[Left]:
+    """The ends of an approved seam that the laser's path does not reach.
+
+    The camera's ends may overshoot a joint's own by ``overrun``, so that much is not `Left.wanted`.
+    """
+    approved, found = entry.camera_seam, []
+    if corrected.closed:
+        return []
+    along = nearest(corrected.points, approved.points, extend=not approved.closed)[0]
+    if approved.closed:
+        first, last = nearest(approved.points, corrected.points[[0, len(corrected.points) // 8]])[0]
+        ahead = (last - first) % approved.length < approved.length / 2
+        start = first + corrected.length * ahead
+        stretches = [(start, start + approved.length - corrected.length, True)]
+    else:
+        shorts = [-along.min(), along.max() - corrected.length][
+            :: 1 if along[0] < along[-1] else -1
+        ]
+        stretches = [
+            (0, shorts[0], entry.stops[0]),
+            (approved.length - shorts[1], approved.length, entry.stops[1]),
+        ]
+    for first, last, certain in stretches:
+        if last - first > _END_SLACK_M:
+            wanted = certain or last - first > overrun
+            reason = "the laser saw no open joint there"
+            found.append(Left.of(approved.between(first, last), reason, wanted=wanted))
+    return found
+
+
+def _of_seam(entry: SeamRecord) -> list[Left]:
+    if entry.status in ("welded", "rehearsed"):
+        return [*entry.left, *entry.short]
+    seam = entry.camera_seam if entry.camera_m else None
+    if entry.status == "dropped":
+        return [*entry.left, Left.of(seam, "the operator dropped it", wanted=False)]
+    if entry.status == "struck":
+        reason = "the weld was interrupted, and some of this length has a bead"
+        return [*entry.left, *entry.short, Left.of(seam, reason)]
+    return [*entry.left, Left.of(seam, entry.reason or "the job ended before its turn")]
+
+
+def unwelded(record: Record) -> list[Left]:
+    """For all of a record's seams, each with the number of its own."""
+    return [
+        each.model_copy(update={"seam": number})
+        for number, entry in enumerate(record.seams, 1)
+        for each in _of_seam(entry)
+    ]

@@ -1,0 +1,267 @@
+"""A seam that the arm cannot take whole, as the pieces that it can, and the lengths that are left.
+
+Each piece is scanned and welded in one posture, so that the arm's errors still cancel.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise, product
+
+import numpy as np
+
+from weld_core.curves import nearest
+from weld_core.geometry import Array
+from weld_core.seam import Seam
+from weld_planning.course import Course
+from weld_planning.manner import Manner
+from weld_planning.motion import Motion, Rehearsal
+from weld_planning.planner import Impasse, Unreachable
+
+OVERLAP_M = 0.005
+"""By how much a weld runs onto the bead that it carries on."""
+
+_SHORTEST_M = 0.02
+_OVERRUN_M = 0.002
+_OFF_THE_WALL_M = 0.002  # no laser checks where the camera has put that
+_UNDER_A_TACK_M = 0.015  # a scan may end on a tack weld or a bead, and so lose the joint early
+_LOOP_OPENING_M = 0.02
+_AS_GOOD_M = 0.002
+_SHY_M = 0.005  # of a place where a piece has failed
+_ATTEMPTS = 8
+
+
+@dataclass(frozen=True)
+class Gap:
+    """A stretch that no piece covers, and why."""
+
+    seam: Seam
+    reason: str
+
+
+@dataclass(frozen=True)
+class Division:
+    """A seam, in the direction of its first piece, with its pieces and its gaps."""
+
+    seam: Seam
+    pieces: list[Rehearsal]
+    gaps: list[Gap]
+
+    @classmethod
+    def whole(cls, plan: Rehearsal) -> "Division":
+        """One piece that leaves nothing, as most seams are."""
+        return cls(plan.seam, [plan], [])
+
+
+@dataclass(frozen=True)
+class _Reach:
+    """Distances along a seam between which one posture can weld it, and can scan it."""
+
+    posture: Manner
+    first: float
+    last: float
+    scanned: tuple[float, float]
+
+    def moved(self, by: float) -> "_Reach":
+        scanned = self.scanned[0] + by, self.scanned[1] + by
+        return _Reach(self.posture, self.first + by, self.last + by, scanned)
+
+    def around(self, distance: float) -> list["_Reach"]:
+        """What is left on either side of a place where it fails after all."""
+        low, high = self.scanned
+        if not min(low, self.first) - 2 * _SHY_M < distance < max(high, self.last) + 2 * _SHY_M:
+            return [self]
+        before, after = min(distance, max(high, self.last)), max(distance, min(low, self.first))
+        return [
+            self._within(-np.inf, before - _SHY_M),
+            self._within(after + _SHY_M, np.inf),
+        ]
+
+    def _within(self, start: float, stop: float) -> "_Reach":
+        first, last, low, high = np.clip([self.first, self.last, *self.scanned], start, stop)
+        return _Reach(self.posture, first, last, (low, high))
+
+    @property
+    def worthwhile(self) -> bool:
+        """Whether enough of it can be measured."""
+        return min(self.last, self.scanned[1]) - max(self.first, self.scanned[0]) >= _SHORTEST_M
+
+
+def _chain(reaches: Sequence[_Reach], start: float, stop: float, most: int) -> list[_Reach]:
+    """The fewest reaches that cover the most of a stretch. Earlier ones win a tie."""
+    chain: list[_Reach] = []
+    while len(chain) < most and (ahead := [r for r in reaches if r.last > start + _AS_GOOD_M]):
+        begins = max(min(each.first for each in ahead) + _AS_GOOD_M, start - OVERLAP_M)
+        if start >= stop or begins >= stop:
+            break
+        ahead = [each for each in ahead if each.first <= begins]
+        furthest = min(max(each.last for each in ahead), stop + _AS_GOOD_M)
+        chain.append(next(each for each in ahead if each.last >= furthest - _AS_GOOD_M))
+        start = chain[-1].last
+    return chain
+
+
+def _worth(chain: Sequence[_Reach], lap: float) -> tuple[float, int, float]:
+    """What a chain round a loop leaves open, then its count, then the room at its tightest cut."""
+    overlaps = np.array([a.last - b.first for a, b in pairwise([*chain, chain[0].moved(lap)])])
+    return round((OVERLAP_M - overlaps).clip(0).sum(), 3), len(chain), -overlaps.min()
+
+
+@dataclass(frozen=True)
+class _Divider:
+    """One seam. ``walls`` says which of its ends lie toward one."""
+
+    motion: Motion
+    seam: Seam
+    speed: float
+    as_given: bool
+    trimmed: tuple[bool, bool]
+    walls: tuple[bool, bool]
+
+    def _reaches(self) -> Iterator[_Reach]:
+        procedure, length = self.motion.cell.settings.procedure, self.seam.length
+        blind = max(procedure.max_unmeasured_mm / 1000 - _UNDER_A_TACK_M, -_OVERRUN_M)
+        beyond = min(OVERLAP_M, blind) if self.seam.closed else -_OVERRUN_M  # a loop has no end
+        usual = int(np.sign(self.motion.cell.home[4]))
+        for bend, side in product((usual, -usual), (1, -1)):
+            posture = Manner(bend, side)
+            if not (scans := self.motion.scannable(self.seam, posture)):
+                continue
+            welds = self.motion.weldable(self.seam, self.speed, posture, as_given=self.as_given)
+            for (low, high), (first, last) in product(scans, welds):
+                before = blind if self.walls[0] and low < blind else beyond
+                after = blind if self.walls[1] and high > length - blind else beyond
+                first = max(first + _OFF_THE_WALL_M * self.walls[0], low - before)
+                last = min(last - _OFF_THE_WALL_M * self.walls[1], high + after)
+                if self.seam.closed:
+                    last = min(last, first + length - _LOOP_OPENING_M)
+                yield _Reach(posture, first, last, (low, high))
+
+    def _chain(self, reaches: Sequence[_Reach]) -> list[_Reach]:
+        reaches, lap = [each for each in reaches if each.worthwhile], self.seam.length
+        most = self.motion.cell.settings.procedure.max_pieces
+        if not (self.seam.closed and reaches):
+            return _chain(reaches, 0, lap, most)
+        laps = [each.moved(turns * lap) for each in reaches for turns in (-1, 0, 1, 2)]
+        chains = [
+            [each, *_chain(laps, each.last, each.first + lap + _SHORTEST_M / 2, most - 1)]
+            for each in reaches
+        ]
+        chains = [[r for r in chain if r.first < chain[0].first + lap - 1e-6] for chain in chains]
+        return min(chains, key=lambda chain: _worth(chain, lap))
+
+    def _cut(self, first: float, last: float) -> float:
+        """A place near the middle of a stretch, on a straight if there is one."""
+        places, course = first + (last - first) * np.linspace(0.2, 0.8, 25), Course.along(self.seam)
+        around = np.mod(places[:, None] + [-0.012, 0.012], course.length)
+        ahead = course.frames(around.ravel())[:, :3, 0].reshape(-1, 2, 3)
+        turn = np.linalg.norm(ahead[:, 1] - ahead[:, 0], axis=1)
+        return float(places[np.argmin(turn + 0.2 * np.abs(np.linspace(-1, 1, 25)))])
+
+    def _ends(self, chain: Sequence[_Reach]) -> tuple[Array, Array]:
+        """Where each reach's piece starts and ends, (n, 2), and whether another overlaps it there."""
+        ends, lap = np.reshape([(r.first, r.last) for r in chain], (-1, 2)), self.seam.length
+        joined = np.zeros(ends.shape, bool)
+        for before in range(len(chain) - (not self.seam.closed)):
+            after = (before + 1) % len(chain)
+            ahead = lap * (after == 0)
+            first = max(ends[after, 0] + ahead, ends[before, 0] + _SHORTEST_M)
+            last = min(ends[before, 1], ends[after, 1] + ahead - _SHORTEST_M)
+            if last - first >= OVERLAP_M:
+                cut = self._cut(first + OVERLAP_M / 2, last - OVERLAP_M / 2)
+                ends[before, 1], ends[after, 0] = cut + OVERLAP_M / 2, cut - OVERLAP_M / 2 - ahead
+                joined[before, 1] = joined[after, 0] = True
+        return ends, joined
+
+    def _piece(self, reach: _Reach, ends: Array, joined: Array) -> Rehearsal:
+        usual = self.motion.cell.settings.laser.overrun_mm / 1000
+        room = (ends[0] - reach.scanned[0], reach.scanned[1] - ends[1])
+        overruns: list[float | None] = []
+        unmeasured = []
+        for end, short in enumerate((ends[0], self.seam.length - ends[1])):
+            own = short < 1e-4 and not (self.seam.closed or self.trimmed[end] or self.walls[end])
+            overruns.append(
+                None if own and room[end] > usual - 1e-4 else float(min(room[end], _OVERRUN_M))
+            )
+            hidden = joined[end] or room[end] < -1e-4
+            unmeasured.append(float(hidden * (max(-room[end], 0) + _UNDER_A_TACK_M)))
+        manner = replace(reach.posture, overruns=tuple(overruns), unmeasured=tuple(unmeasured))  # type: ignore[arg-type]
+        piece = self.seam.between(*ends)
+        return self.motion.rehearse(piece, self.speed, as_given=self.as_given, manner=manner)
+
+    def _without(self, reaches: list[_Reach], failed: _Reach, snag: Unreachable) -> list[_Reach]:
+        """The reaches, less what a piece's failure has shown to be beyond its posture."""
+        seam, others = self.seam, [each for each in reaches if each.posture != failed.posture]
+        own = [each for each in reaches if each.posture == failed.posture]
+        if not isinstance(snag, Impasse):
+            return others
+        place = nearest(seam.points, snag.place[None], extend=not seam.closed)[0][0]
+        for turns in (-1, 0, 1, 2) if seam.closed else (0,):
+            own = [part for each in own for part in each.around(place + turns * seam.length)]
+        return others + own
+
+    def _gaps(self, covered: list[Array], failure: str) -> Iterator[Gap]:
+        lap = self.seam.length
+        start, stop = (covered[-1][1] - lap, covered[-1][0]) if self.seam.closed else (0, lap)
+        for first, last in np.reshape([start, *np.ravel(covered), stop], (-1, 2)):
+            if last - first > 1e-4:
+                reason = self.motion.hindrance(self.seam, self.speed, (first + last) / 2)
+                yield Gap(self.seam.between(first, last), reason or failure)
+
+    def divide(self) -> Division:
+        reaches, most = [*self._reaches()], self.motion.cell.settings.procedure.max_pieces
+        failure = "no posture of the arm carries on there"
+        planned: dict[object, Rehearsal] = {}
+        for attempt in range(_ATTEMPTS, -1, -1):
+            chain, pieces, covered = self._chain(reaches), [], []
+            for reach, ends, joined in zip(chain, *self._ends(chain), strict=True):
+                try:
+                    if (key := (reach.posture, *ends, *joined)) not in planned:
+                        planned[key] = self._piece(reach, ends, joined)
+                    pieces.append(planned[key])
+                    covered.append(ends)
+                except Unreachable as snag:
+                    reaches, failure = self._without(reaches, reach, snag), str(snag)
+                    if attempt:
+                        break
+            if len(pieces) == len(chain):
+                break
+        if not pieces:
+            raise Unreachable(self.motion.hindrance(self.seam, self.speed, 0) or failure)
+        failure = f"max_pieces is {most}" if len(pieces) == most else failure
+        turned = not np.allclose(pieces[0].seam.points[0], self.seam.between(*covered[0]).points[0])
+        seam = self.seam.reversed() if turned else self.seam
+        return Division(seam, pieces, [*self._gaps(covered, failure)])
+
+
+def divide(
+    motion: Motion,
+    seam: Seam,
+    *,
+    as_given: bool = False,
+    trimmed: tuple[bool, bool] = (False, False),
+    walls: Sequence[Sequence[float]] = (),
+) -> Division:
+    """Plan a seam whole if that can be done, and otherwise as much of it as can.
+
+    Args:
+        motion: With the seam's procedure.
+        seam: In ``base_link``.
+        as_given: Whether its direction is settled.
+        trimmed: For its start and its end, whether the weld is to stop there in any case.
+        walls: Points at which its joint ends against a wall.
+
+    Raises:
+        Unreachable: None of it can be welded.
+    """
+    speed, refusal = motion.cell.settings.procedure.speed, None
+    toward = {int(np.linalg.norm(seam.points[[0, -1]] - wall, axis=1).argmin()) for wall in walls}
+    divider = _Divider(motion, seam, speed, as_given, trimmed, (0 in toward, 1 in toward))
+    if not toward:
+        try:
+            return Division.whole(motion.rehearse(seam, speed, as_given=as_given))
+        except Unreachable as failure:
+            refusal = failure
+    try:
+        return divider.divide()
+    except Unreachable as failure:
+        raise refusal or failure from None
