@@ -75,7 +75,7 @@ def is_sound(job: dict[str, Any]) -> bool:
 
 
 def combine(name: str, jobs: Sequence[dict[str, Any]]) -> dict[str, Any]:
-    """Figures over jobs, each with equal weight. Only ``welded`` counts what a refused job welded."""
+    """Figures over jobs of equal weight. Only ``welded`` counts what a refused job welded."""
 
     def over(field: str, statistic: str, power: int = 1) -> dict[str, float | None]:
         known = [job[field] for job in jobs if job[field]["max"] is not None]

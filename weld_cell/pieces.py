@@ -1,4 +1,4 @@
-"""A seam's `Division` as the operator is shown it, and as the record holds it once it is approved."""
+"""A seam's `Division` as the operator is shown it, and as the record then holds it."""
 
 from collections.abc import Iterator
 

@@ -272,7 +272,7 @@ class Record(_Entry):
 
     @property
     def program_seams(self) -> tuple[ProgramSeam, ...]:
-        """In the order of ``seams``, less any further pieces; none if the job follows no program."""
+        """In the order of ``seams``, less further pieces; none if the job follows no program."""
         return self.program.seams if self.program else ()
 
     @classmethod

@@ -4,12 +4,13 @@ Each piece is scanned and welded in one posture, so that the arm's errors still 
 """
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import pairwise, product
 
 import numpy as np
 
-from weld_core.curves import nearest
+from weld_core.curves import arclength, nearest
 from weld_core.geometry import Array
 from weld_core.seam import Seam
 from weld_planning.course import Course
@@ -72,11 +73,12 @@ class _Reach:
             return [self]
         before, after = min(distance, max(high, self.last)), max(distance, min(low, self.first))
         return [
-            self._within(-np.inf, before - _SHY_M),
-            self._within(after + _SHY_M, np.inf),
+            self.within(-np.inf, before - _SHY_M),
+            self.within(after + _SHY_M, np.inf),
         ]
 
-    def _within(self, start: float, stop: float) -> "_Reach":
+    def within(self, start: float, stop: float) -> "_Reach":
+        """As much of it as lies between two distances."""
         first, last, low, high = np.clip([self.first, self.last, *self.scanned], start, stop)
         return _Reach(self.posture, first, last, (low, high))
 
@@ -132,8 +134,6 @@ class _Divider:
                 after = blind if self.walls[1] and high > length - blind else beyond
                 first = max(first + _OFF_THE_WALL_M * self.walls[0], low - before)
                 last = min(last - _OFF_THE_WALL_M * self.walls[1], high + after)
-                if self.seam.closed:
-                    last = min(last, first + length - _LOOP_OPENING_M)
                 yield _Reach(posture, first, last, (low, high))
 
     def _chain(self, reaches: Sequence[_Reach]) -> list[_Reach]:
@@ -141,6 +141,7 @@ class _Divider:
         most = self.motion.cell.settings.procedure.max_pieces
         if not (self.seam.closed and reaches):
             return _chain(reaches, 0, lap, most)
+        reaches = [r.within(-np.inf, r.first + lap - _LOOP_OPENING_M) for r in reaches]
         laps = [each.moved(turns * lap) for each in reaches for turns in (-1, 0, 1, 2)]
         chains = [
             [each, *_chain(laps, each.last, each.first + lap + _SHORTEST_M / 2, most - 1)]
@@ -158,7 +159,7 @@ class _Divider:
         return float(places[np.argmin(turn + 0.2 * np.abs(np.linspace(-1, 1, 25)))])
 
     def _ends(self, chain: Sequence[_Reach]) -> tuple[Array, Array]:
-        """Where each reach's piece starts and ends, (n, 2), and whether another overlaps it there."""
+        """Where each piece starts and ends, (n, 2), and whether another overlaps it there."""
         ends, lap = np.reshape([(r.first, r.last) for r in chain], (-1, 2)), self.seam.length
         joined = np.zeros(ends.shape, bool)
         for before in range(len(chain) - (not self.seam.closed)):
@@ -207,8 +208,23 @@ class _Divider:
                 reason = self.motion.hindrance(self.seam, self.speed, (first + last) / 2)
                 yield Gap(self.seam.between(first, last), reason or failure)
 
+    def _in_one_lap(self, reaches: Sequence[_Reach]) -> Division | None:
+        """A loop as it is, if some posture goes all the way round."""
+        for reach in reaches:
+            start = max(reach.first, reach.scanned[0]) + OVERLAP_M
+            if min(reach.last, reach.scanned[1]) > start + self.seam.length:
+                index = np.searchsorted(arclength(self.seam.points), start % self.seam.length)
+                loop = self.seam.starting_at(int(index))
+                with suppress(Unreachable):
+                    return Division.whole(
+                        self.motion.rehearse(loop, self.speed, as_given=True, manner=reach.posture)
+                    )
+        return None
+
     def divide(self) -> Division:
         reaches, most = [*self._reaches()], self.motion.cell.settings.procedure.max_pieces
+        if self.seam.closed and (whole := self._in_one_lap(reaches)):
+            return whole
         failure = "no posture of the arm carries on there"
         planned: dict[object, Rehearsal] = {}
         for attempt in range(_ATTEMPTS, -1, -1):
@@ -256,7 +272,8 @@ def divide(
     speed, refusal = motion.cell.settings.procedure.speed, None
     toward = {int(np.linalg.norm(seam.points[[0, -1]] - wall, axis=1).argmin()) for wall in walls}
     divider = _Divider(motion, seam, speed, as_given, trimmed, (0 in toward, 1 in toward))
-    if not toward:
+    round_a_tube = seam.closed and seam.kind == "fillet"
+    if not (toward or round_a_tube):  # these seldom go whole, and a search is slow to give up
         try:
             return Division.whole(motion.rehearse(seam, speed, as_given=as_given))
         except Unreachable as failure:

@@ -134,7 +134,7 @@ def to_walls(seam: Seam, seen: Surfaces) -> tuple[Seam, list[list[float]]]:
 
 
 def has_bead(seam: Seam, seen: Surfaces) -> bool:
-    """Whether each view that shows a fillet's root shows it filled, well above its faces' meeting."""
+    """Whether each view that shows a fillet's root shows it filled."""
     around, fills = _Around.of(seam, seen), []
     for view in np.unique(around.seen.view):
         own, heights = around.seen.view == view, around.heights.copy()

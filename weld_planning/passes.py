@@ -15,8 +15,9 @@ from weld_planning.likeness import Postures
 from weld_planning.planner import Berth, Impasse, Unreachable
 from weld_planning.route import Route
 from weld_planning.timing import ARC_OFF, Snag, Stroke, time_stroke
+from weld_planning.transit import search_berth
 
-_STAND_OFFS = (0.08, 0.04)
+_STAND_OFFS = (0.08, 0.04, 0.16)
 _APPROACH_SPEED = 0.05
 _ATTEMPTS = 12
 _RAMP_POINTS = 3
@@ -81,7 +82,7 @@ def _slide(start: Array, stop: Array, speed: float) -> Stroke:
 
 
 def along_wire(checker: Checker, position: Array, berth: Berth, *, down: bool) -> Move:
-    """Along the wire, to the work or away from it. It is shorter where there is little room."""
+    """Along the wire, to the work or away from it, as far as lets a free move go on from there."""
     robot, settings = checker.cell.robot, checker.cell.settings.robot
     speed = min(_APPROACH_SPEED, settings.transit_speed_mm_s / 1000)
     low, snags = robot.base_from("tcp", position), []
@@ -91,6 +92,8 @@ def along_wire(checker: Checker, position: Array, berth: Berth, *, down: bool) -
         try:
             up = _slide(low, high, speed)
             goal = time_stroke(checker.planner, robot, up, (np.zeros(1), position[None]))
+            if checker.blocked(goal.positions[-1:], free := search_berth(checker))[0]:
+                raise Snag(checker.blockage(goal.positions[-1], free), goal.duration)
             move = Move.of(goal, berth, up)
             if down:
                 move = Move.of(goal.reversed(), berth, _slide(high, low, speed))
@@ -98,7 +101,7 @@ def along_wire(checker: Checker, position: Array, berth: Berth, *, down: bool) -
             return move
         except Snag as snag:
             snags.append(snag)
-    raise snags[-1]
+    raise snags[0]
 
 
 def _passes(checker: Checker, route: Route, first: float, last: float) -> list[Pass]:

@@ -32,14 +32,21 @@ def _straightened(checker: Checker, waypoints: Array, berth: Berth) -> Array:
     return waypoints[kept]
 
 
+def search_berth(checker: Checker, room: float = _ROOMS[-1]) -> Berth:
+    """What both ends of a free move must keep, by default at the least.
+
+    Back ends know no wire, so they search with a nozzle that is padded to hold it.
+    """
+    return Berth(room + checker.cell.settings.procedure.stick_out_mm / 1000, room, None)
+
+
 def transit(checker: Checker, start: Array, goal: Array) -> Move:
     """A checked move between two joint positions, with as wide a berth as their places allow."""
     settings, robot, ends = checker.cell.settings, checker.cell.robot, np.array([start, goal])
     places = [describe(tip) for tip in robot.tip(ends)]
     cause = ""
     for room in _ROOMS:
-        # Back ends know no wire, so they search with a nozzle that is padded to hold it.
-        wide = Berth(room + settings.procedure.stick_out_mm / 1000, room, None)
+        wide = search_berth(checker, room)
         kept = Berth(_KEPT * room, _KEPT * room, _KEPT * room)
         if (blocked := checker.blocked(ends, wide)).any():
             cause = checker.blockage(ends[blocked.argmax()], wide)

@@ -129,7 +129,7 @@ def _normals(path: Array, used: list[Measurement], *, closed: bool) -> Array:
 
 
 def held_alike(kind: str, other: str) -> bool:
-    """Whether the torch meets two kinds of joint the same way. The camera may confuse such kinds."""
+    """Whether the torch meets two kinds of joint the same way. The camera may confuse those."""
     return any({kind, other} <= alike for alike in _ALIKE)
 
 

@@ -23,7 +23,7 @@ def _covariance(a: Array, b: Array) -> Array:
 
 
 def _forecast(along: Array, offsets: Array, at: Array) -> Array:
-    """Offsets further on, by Gaussian process regression. They start from the last that is known."""
+    """Offsets further on, by Gaussian process regression. They start from the last known one."""
     known, values = along[::-_THINNING] - along[-1], offsets[::-_THINNING]
     noisy = _covariance(known, known) + _LASER_NOISE**2 * np.eye(len(known))
     forecast = _covariance(at - along[-1], known) @ np.linalg.solve(noisy, values)
