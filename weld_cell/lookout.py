@@ -67,6 +67,7 @@ class Lookout:
         if not (findings := [finding for finding in findings if not finding.welded]):
             raise Refusal("there is no seam in view")
         entries = [self._entry(finding, cloud) for finding in findings]
+        cloud = np.vstack([cloud, *(finding.solid for finding in findings)])
         if seams := [finding.seam.points for finding in findings if finding.seam is not None]:
             cloud = np.vstack([cloud, unseen_space(views, cloud, np.vstack(seams), table_top)])
         self._avoid(cloud)

@@ -1,7 +1,7 @@
 """Every seam that any of the taught views shows, once."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from scipy.spatial import cKDTree
@@ -31,6 +31,7 @@ class Finding:
     """A centerline in the first view's pixels, with its seam or with the reason why it has none.
 
     ``walls`` are the points at which the seam ends against one. It is ``welded`` if it has a bead.
+    ``solid`` are points on the work that are known from a fit, though no view may show them.
     """
 
     line: Centerline
@@ -38,6 +39,7 @@ class Finding:
     reason: str = ""
     walls: Sequence[Sequence[float]] = ()
     welded: bool = False
+    solid: Array = field(default_factory=lambda: np.empty((0, 3)))
 
 
 def _cut_ends(line: Centerline, view: View) -> tuple[bool, bool]:
@@ -135,7 +137,8 @@ def overview(
     findings = [_by_its_faces(finding, seen) for finding in findings]
     for tube in tubes:
         pixels = seen_from(first, tube.seam.points)[0].astype(float)
-        findings.append(Finding(Centerline(pixels, (), "fillet", tube.confidence), tube.seam))
+        line = Centerline(pixels, (), "fillet", tube.confidence)
+        findings.append(Finding(line, tube.seam, solid=tube.wall))
         shown = np.where(tube.silhouette(first), first.mask.probability, mask.probability)
         mask = replace(mask, probability=shown)
     return mask, findings

@@ -12,7 +12,7 @@ import numpy as np
 from scipy.optimize import least_squares
 from scipy.spatial import cKDTree
 
-from weld_core.curves import resample, tangents
+from weld_core.curves import resample, stations, tangents
 from weld_core.geometry import Array, robust_plane, unit
 from weld_core.seam import Seam
 from weld_planning.surfaces import Surfaces
@@ -39,6 +39,12 @@ class Tube:
     seam: Seam
     height: float
     confidence: float
+
+    @property
+    def wall(self) -> Array:
+        """Points all over its outside, of which the views may have missed a side."""
+        foot, heights = resample(self.seam.points, _CELL_M), stations(self.height, _CELL_M)
+        return (foot[:, None] + np.outer(heights, (0, 0, 1))).reshape(-1, 3)
 
     def silhouette(self, view: View) -> Array:
         """The pixels that show it, or lie just beside it."""

@@ -6,16 +6,28 @@ import cv2
 import numpy as np
 from scipy.spatial import cKDTree
 
-from weld_core.geometry import Array
+from weld_core.geometry import Array, dot
 from weld_planning.obstacles import obstacle_points
 from weld_planning.views import View, seen_from, trusted
 
 _SAME_SURFACE_M = 0.008  # views disagree, and a doubled wall would leave the nozzle no room
 _WELL_PAST_M = 0.005
 _BESIDE_PX = 5
+_NEIGHBOURS = 12
 _CELL_M = 0.008  # finer than the nozzle
 _NEAR_WORK_M = 0.12
 _HEADROOM_M = 0.02
+
+
+def _oriented(points: Array, eye: Array) -> Array:
+    """Points (n, 6) with their surface's normal, scaled so that a wall's two sides lie apart."""
+    if len(points) < _NEIGHBOURS:
+        return np.hstack([points, 0 * points])
+    around = points[cKDTree(points).query(points, _NEIGHBOURS)[1]]
+    around -= around.mean(axis=1, keepdims=True)
+    normals = np.linalg.eigh(around.swapaxes(1, 2) @ around)[1][..., 0]
+    normals *= np.sign(dot(normals, eye - points))[:, None]
+    return np.hstack([points, 0.7 * _SAME_SURFACE_M * normals])
 
 
 def seen_obstacles(first: View, others: Sequence[View], table_top: float) -> Array:
@@ -24,15 +36,16 @@ def seen_obstacles(first: View, others: Sequence[View], table_top: float) -> Arr
     Stereo matching smears an edge into points that hang in the air behind it. So a point is left
     out if another view sees past it, and past all that lies just beside it.
     """
-    views, cloud = [first, *map(trusted, others)], np.empty((0, 3))
+    views, cloud = [first, *map(trusted, others)], np.empty((0, 6))
     clear = [cv2.erode(_closed(view), np.ones((_BESIDE_PX,) * 2)) - _WELL_PAST_M for view in views]
     for view in views:
         points = obstacle_points(view.points, table_top)
         for other, depth in zip(views, clear, strict=True):
             points = points if other is view else points[~_in_front(other, depth, points)]
+        points = _oriented(points, view.base_from_camera[:3, 3])
         apart = cKDTree(cloud).query(points, distance_upper_bound=_SAME_SURFACE_M)[0]
         cloud = np.vstack([cloud, points[np.isinf(apart)]])
-    return cloud
+    return cloud[:, :3]
 
 
 def _closed(view: View) -> Array:

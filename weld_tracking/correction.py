@@ -25,11 +25,20 @@ from weld_core.geometry import Array, describe, dot, rotate, unit
 from weld_core.mask import UNKNOWN
 from weld_core.seam import Seam
 from weld_tracking.bridges import MEASURED_WITHIN, check_bridges, find_tacks
-from weld_tracking.following import MIN_TRACK, STEP, Trail, family, follow, offsets_from
+from weld_tracking.following import (
+    MIN_TRACK,
+    STEP,
+    Trail,
+    family,
+    follow,
+    offsets_from,
+    points_along,
+)
 from weld_tracking.measuring import Measurement, Sighting
 
 _SMOOTHING = 0.003
 _STRAY = 0.00015
+_TIGHT_BEND = 0.003  # of joint that the spline would lose
 _VEER = 0.025  # of a joint from its own course, for each unit along it
 _NORMAL_SMOOTHING = 0.01
 _NORMAL_STRAY = np.radians(1)
@@ -94,8 +103,12 @@ def _from_end_to_end(samples: Array, path: Array, agrees: Array) -> tuple[Array,
 
 def _fuse_leg(
     leg: Seam, trail: Trail, margins: tuple[float, float]
-) -> tuple[Array, list[Measurement]]:
-    """A smooth path through a trail, stopping ``margins`` short of its ends."""
+) -> tuple[Array, list[Measurement], bool]:
+    """A smooth path through a trail, stopping ``margins`` short of its ends.
+
+    The spline is too stiff for a tube's corner. Where the leg's own shape explains more of the
+    samples, only their offsets from it are smoothed, and the last result is true.
+    """
     kept, along = _usable(leg, trail), trail.along
     first, last = along[kept[0]] + margins[0], along[kept[-1]] - margins[1]
     grid = stations(leg.length, STEP) if leg.closed else first + stations(last - first, STEP)
@@ -104,14 +117,23 @@ def _fuse_leg(
     kept, cell = kept[inside], cell[inside]
     samples = np.full((len(grid), 3), np.nan)
     samples[cell] = interpolate(grid[cell], along[kept], trail.centers[kept])
-    path, agrees = smooth_robustly(samples, _SMOOTHING / STEP, tolerance=_STRAY, closed=leg.closed)
-    if not leg.closed:
-        path, agrees = _from_end_to_end(samples, path, agrees)
+    shape = points_along(leg, grid)
+    plain, shaped = (
+        smooth_robustly(each, _SMOOTHING / STEP, tolerance=_STRAY, closed=leg.closed)
+        for each in (samples, samples - shape)
+    )
+    curved = bool(shaped[1].sum() - plain[1].sum() > _TIGHT_BEND / STEP)
+    (path, agrees), shape = (shaped, shape) if curved else (plain, 0 * shape)
+    if leg.closed:
+        path = path + shape
+    else:
+        path, agrees = _from_end_to_end(samples - shape, path, agrees)
+        path = path + shape[agrees.argmax() :][: len(path)]
     agreed = kept[agrees[cell]]
-    return path, [replace(trail.measurements[k], center=trail.centers[k]) for k in agreed]
+    return path, [replace(trail.measurements[k], center=trail.centers[k]) for k in agreed], curved
 
 
-def _normals(path: Array, used: list[Measurement], *, closed: bool) -> Array:
+def _normals(path: Array, used: list[Measurement], leg: Seam, *, curved: bool) -> Array:
     """What halves the angle between the joint's faces, at each point of a leg.
 
     The laser cuts the joint aslant, so each face is spanned by its line and by the seam.
@@ -124,8 +146,9 @@ def _normals(path: Array, used: list[Measurement], *, closed: bool) -> Array:
     travel *= np.sign(np.sum(travel * poses[:, :3, 1], axis=1, keepdims=True))
     samples = np.full(path.shape, np.nan)
     samples[points] = unit(unit(np.cross(lines, travel[:, None])).sum(axis=1))
-    scale = _NORMAL_SMOOTHING / STEP
-    return unit(smooth_robustly(samples, scale, tolerance=_NORMAL_STRAY, closed=closed)[0])
+    scale, shape = _NORMAL_SMOOTHING / STEP, curved * offsets_from(leg, path)[2]
+    turns = smooth_robustly(samples - shape, scale, tolerance=_NORMAL_STRAY, closed=leg.closed)[0]
+    return unit(shape + turns)
 
 
 def held_alike(kind: str, other: str) -> bool:
@@ -170,20 +193,21 @@ def correct(
         Refusal: The joint was not measured well enough, or its gap is too wide.
     """
     cornered_loop = Seam.through(legs).closed and len(legs) > 1
-    paths, agreed = [], []
+    paths, agreed, curves = [], [], []
     for number, (leg, seen) in enumerate(zip(legs, sightings, strict=True)):
         # In a corner the line runs along the other leg, so the corner is where the legs meet.
         before, after = (cornered_loop or more for more in (number > 0, number < len(legs) - 1))
         margins = before * _CORNER_MARGIN, after * _CORNER_MARGIN
-        path, measurements = _fuse_leg(leg, follow(leg, seen, laser), margins)
+        path, measurements, curved = _fuse_leg(leg, follow(leg, seen, laser), margins)
         paths.append(path)
         agreed.append(measurements)
+        curves.append(curved)
     used = [each for measurements in agreed for each in measurements]
     kind = _kind(used, legs[0].kind)
     paths = [resample(path, STEP) for path in join_legs(paths, closed=cornered_loop)]
     normals = [
-        _normals(path, own, closed=leg.closed)
-        for path, own, leg in zip(paths, agreed, legs, strict=True)
+        _normals(path, own, leg, curved=curved)
+        for path, own, leg, curved in zip(paths, agreed, legs, curves, strict=True)
     ]
     seam = Seam(chain(paths), chain(normals), kind)
     _check_gaps(seam, used, procedure)

@@ -49,6 +49,13 @@ def offsets_from(leg: Seam, points: Array) -> tuple[Array, Array, Array]:
     return along, np.column_stack([dot(points - feet, left), dot(points - feet, normals)]), normals
 
 
+def points_along(leg: Seam, along: Array) -> Array:
+    """Those at some distances from a leg's start. Past its ends it runs straight."""
+    ends = unit(leg.points[[1, -1]] - leg.points[[0, -2]])
+    beyond = np.column_stack([np.minimum(along, 0), np.maximum(along - leg.length, 0)])
+    return interpolate(along, arclength(leg.points), leg.points) + beyond @ ends
+
+
 def _stitched(leg: Seam, found: list[Measurement]) -> Array:
     """The centres, with passes for which the laser was turned round moved onto the others.
 

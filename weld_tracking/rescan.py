@@ -5,7 +5,6 @@ from scipy.spatial.transform import Rotation
 
 from weld_core.cell import LaserSettings
 from weld_core.curves import (
-    arclength,
     chain,
     interpolate,
     join_legs,
@@ -16,7 +15,7 @@ from weld_core.curves import (
 )
 from weld_core.geometry import Array, unit
 from weld_core.seam import Seam
-from weld_tracking.following import MIN_TRACK, Trail, beyond_rim, follow, offsets_from
+from weld_tracking.following import MIN_TRACK, Trail, beyond_rim, follow, offsets_from, points_along
 from weld_tracking.measuring import Sighting
 
 MAX_RESCANS = 2
@@ -30,18 +29,14 @@ _MAX_OPENING = 0.06
 
 def _shifted(leg: Seam, trail: Trail) -> Array:
     """A leg, moved onto the joint. Past where that left the window, it keeps its last shift."""
-    s, along = arclength(leg.points), trail.along
+    along = trail.along
     first = min(along[0], 0) if trail.at_rim[0] else along[0]
     last = max(along[-1], leg.length) if trail.at_rim[-1] else along[-1]
     grid = stations(leg.length, _STEP) if leg.closed else first + stations(last - first, _STEP)
 
-    def on_leg(at: Array) -> Array:
-        ends = unit(leg.points[[1, -1]] - leg.points[[0, -2]])
-        beyond = np.column_stack([np.minimum(at, 0), np.maximum(at - leg.length, 0)])
-        return interpolate(at, s, leg.points) + beyond @ ends
-
     period = leg.length if leg.closed else None
-    path = on_leg(grid) + interpolate(grid, along, trail.centers - on_leg(along), period)
+    shifts = trail.centers - points_along(leg, along)
+    path = points_along(leg, grid) + interpolate(grid, along, shifts, period)
     # Between measurements it may be the leg that strays, so there the joint's own curve counts.
     known = np.abs(grid[:, None] - along).min(axis=1) < _STEP
     known |= ((grid < along[0]) | (grid > along[-1])) & (not leg.closed)
