@@ -20,7 +20,7 @@ from weld_planning.overview import Finding, overview
 from weld_planning.planner import Planner
 from weld_planning.shift import shift
 from weld_planning.survey import check_depth, worth_another_look
-from weld_planning.unseen import seen_obstacles, unseen_space
+from weld_planning.unseen import lost_edges, seen_obstacles, unseen_space
 from weld_planning.views import View, merge
 
 
@@ -69,7 +69,8 @@ class Lookout:
         entries = [self._entry(finding, cloud) for finding in findings]
         cloud = np.vstack([cloud, *(finding.solid for finding in findings)])
         if seams := [finding.seam.points for finding in findings if finding.seam is not None]:
-            cloud = np.vstack([cloud, unseen_space(views, cloud, np.vstack(seams), table_top)])
+            unseen = unseen_space(views, cloud, points := np.vstack(seams), table_top)
+            cloud = np.vstack([cloud, unseen, lost_edges(cloud, points)])
         self._avoid(cloud)
         np.save(saved := BytesIO(), cloud)
         self.journal.put(OBSTACLES, saved.getvalue())

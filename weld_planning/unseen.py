@@ -14,6 +14,9 @@ _SAME_SURFACE_M = 0.008  # views disagree, and a doubled wall would leave the no
 _WELL_PAST_M = 0.005
 _BESIDE_PX = 5
 _NEIGHBOURS = 12
+_BESIDE_SEAM_M = 0.035
+_CLAMP_M = (0.002, 0.03)  # over the seam
+_ROUNDING_M = 0.004
 _CELL_M = 0.008  # finer than the nozzle
 _NEAR_WORK_M = 0.12
 _HEADROOM_M = 0.02
@@ -61,6 +64,18 @@ def _in_front(view: View, depth: Array, points: Array) -> Array:
     inside = (distance > 0) & (u >= 0) & (u < camera.width) & (v >= 0) & (v < camera.height)
     inside[inside] = depth[v[inside], u[inside]] > distance[inside]
     return inside
+
+
+def lost_edges(cloud: Array, seams: Array) -> Array:
+    """Points round whatever stands beside the seams, since stereo matching rounds off a clamp.
+
+    Near a seam there are none: its faces are flat, and the nozzle needs all of their room.
+    """
+    apart, nearest = cKDTree(seams[:, :2]).query(cloud[:, :2])
+    height = cloud[:, 2] - seams[nearest, 2]
+    raised = cloud[(apart > _BESIDE_SEAM_M) & (height > _CLAMP_M[0]) & (height < _CLAMP_M[1])]
+    ring = _ROUNDING_M * np.exp(2j * np.pi * np.arange(6) / 6)
+    return (raised[:, None] + np.column_stack([ring.real, ring.imag, np.zeros(6)])).reshape(-1, 3)
 
 
 def unseen_space(views: Sequence[View], cloud: Array, seams: Array, table_top: float) -> Array:
