@@ -91,6 +91,7 @@ def test_a_seam_is_trimmed_and_reversed_as_the_operator_saw_it(tmp_path):
     along = nearest(whole.points, tips[[0, -1]], extend=True)[0]
     assert along[0] > whole.length - 0.004
     assert along[1] == pytest.approx(0.02, abs=0.002)
+    assert [(left.length_mm, left.wanted) for left in record.unwelded] == [(20, False)]
     assert record.status == "done"
 
 
@@ -212,12 +213,15 @@ def test_an_end_that_the_laser_cannot_confirm_is_left_and_named(tmp_path):
 
     def far_from_the_end(profile):
         aim = world.controller.true_pose("laser", np.array([profile.stamp]))[0, :3, 3]
-        return np.linalg.norm(aim - world.part.seam[-1]) > 0.015
+        return np.linalg.norm(aim - world.part.seam[-1]) > 0.02
 
     job.devices.tracker.profiles = lambda window: [*filter(far_from_the_end, profiles(window))]
     job.run()
-    assert "mm at an end of seam 1 are left unwelded" in job.journal.record.seams[0].reason
-    assert 0.6 < score(world, job.cell.robot, []).coverage < 0.95
+    (left,), record = job.journal.record.unwelded, job.journal.record
+    missed_mm = 1000 * (1 - score(world, job.cell.robot, []).coverage) * world.part.seams[0].length
+    assert (record.status, left.length_mm) == ("partial", pytest.approx(missed_mm, abs=5))
+    assert "the laser saw no open joint" in record.reason
+    assert left.text in write_report(tmp_path).read_text("utf-8")
 
 
 def test_a_full_disk_stops_the_job_and_the_record_says_so(tmp_path):

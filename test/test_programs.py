@@ -19,10 +19,10 @@ CELL = Cell.load()
 LONG, SHORT = ((0.6, 0, 0.005), (0.8, 0, 0.005)), ((0.62, 0.05, 0.005), (0.62, 0.15, 0.005))
 
 
-def found(ends, moved=None, top=0.005):
+def found(ends, moved=None, top=0.005, kind="butt"):
     points = apply(pose() if moved is None else moved, np.linspace(*ends, 150))
     entry = SeamRecord(kind="butt", confidence=1, pixels=[], procedure="general", work_top_m=top)
-    entry.set_found(Seam(points, np.tile((0, 0, 1), (150, 1)), "butt"))
+    entry.set_found(Seam(points, np.tile((0, 0, 1), (150, 1)), kind))
     return entry
 
 
@@ -56,6 +56,7 @@ def test_order_direction_and_trims_follow_the_part(seed):
         ([found(LONG), found(SHORT), found(SHORT, pose((0.1, 0, 0)))], "not in the program"),
         ([found(LONG), found(SHORT, pose((0.03, 0, 0)))], "is missing"),
         ([found(LONG, top=0.05), found(SHORT)], "45 mm higher"),
+        ([found(LONG, kind="corner"), found(SHORT)], "seam 2 is a corner"),
         ([found(((0, 0, 0), (0.5, 0, 0)))], "no seam has the shape"),
     ],
 )

@@ -5,7 +5,7 @@ import numpy as np
 from weld_core.camera import CameraModel, Frame, pixel_rays
 from weld_core.geometry import pose_from_axes, rotate
 from weld_core.mask import SeamMask
-from weld_planning.unseen import seen_obstacles, unseen_space
+from weld_planning.unseen import lost_edges, seen_obstacles, unseen_space
 from weld_planning.views import View
 from weld_sim.meshes import box
 from weld_sim.scene import Scene
@@ -30,3 +30,16 @@ def test_a_walls_shadow_is_occupied_until_a_view_looks_into_it():
     assert len(shadow) > 300
     assert shadow[:, 1].min() > 0
     assert not len(unseen_space([front, back], seen_obstacles(front, [back], 0), FOOT, 0))
+
+
+def test_both_sides_of_a_thin_wall_are_obstacles():
+    cloud = seen_obstacles(view_from(-0.35), [view_from(0.35)], 0)
+    sides = cloud[(cloud[:, 2] > 0.02) & (cloud[:, 2] < 0.06), 1]
+    assert min(np.mean(sides < -0.002), np.mean(sides > 0.002)) > 0.35
+
+
+def test_a_clamp_is_grown_but_not_the_plate_or_the_web():
+    clamp, plate, web = (0, -0.05, 0.012), (0.05, -0.05, 0), (0, -0.003, 0.012)
+    grown = lost_edges(np.array([clamp, plate, web]), FOOT)
+    assert np.allclose(np.linalg.norm(grown - clamp, axis=1), 0.004)
+    assert len(grown)

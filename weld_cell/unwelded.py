@@ -5,12 +5,14 @@ from weld_core.curves import nearest
 from weld_core.seam import Seam
 
 _END_SLACK_M = 0.005
+_SMALL_SHARE = 0.05
 
 
 def shortfalls(entry: SeamRecord, corrected: Seam, overrun: float) -> list[Left]:
     """The ends of an approved seam that the laser's path does not reach.
 
-    The camera's ends may overshoot a joint's own by ``overrun``, so that much is not `Left.wanted`.
+    The camera's ends may overshoot a joint's own. So a length is not `Left.wanted` if it is within
+    ``overrun``, and a small share of the seam.
     """
     approved, found = entry.camera_seam, []
     if corrected.closed:
@@ -31,7 +33,7 @@ def shortfalls(entry: SeamRecord, corrected: Seam, overrun: float) -> list[Left]
         ]
     for first, last, certain in stretches:
         if last - first > _END_SLACK_M:
-            wanted = certain or last - first > overrun
+            wanted = certain or last - first > min(overrun, _SMALL_SHARE * approved.length)
             reason = "the laser saw no open joint there"
             found.append(Left.of(approved.between(first, last), reason, wanted=wanted))
     return found

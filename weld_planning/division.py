@@ -29,6 +29,7 @@ _LOOP_OPENING_M = 0.02
 _AS_GOOD_M = 0.002
 _SHY_M = 0.005  # of a place where a piece has failed
 _ATTEMPTS = 8
+_LASER_SHADOW_M = 0.15  # a gap that is longer has some other cause than its wall
 
 
 @dataclass(frozen=True)
@@ -200,13 +201,26 @@ class _Divider:
             own = [part for each in own for part in each.around(place + turns * seam.length)]
         return others + own
 
-    def _gaps(self, covered: list[Array], failure: str) -> Iterator[Gap]:
+    def _at_a_wall(self, pieces: Sequence[Rehearsal]) -> str:
+        most_mm = self.motion.cell.settings.procedure.max_unmeasured_mm
+        if max(max(each.manner.unmeasured) for each in pieces) < most_mm / 1000 - 1e-6 and most_mm:
+            return "the tool has no room before the wall"
+        return f"a wall keeps the laser from it, and max_unmeasured_mm is {most_mm:g}"
+
+    def _gaps(
+        self, pieces: Sequence[Rehearsal], covered: list[Array], failure: str
+    ) -> Iterator[Gap]:
         lap = self.seam.length
         start, stop = (covered[-1][1] - lap, covered[-1][0]) if self.seam.closed else (0, lap)
         for first, last in np.reshape([start, *np.ravel(covered), stop], (-1, 2)):
-            if last - first > 1e-4:
+            if last - first < 1e-4:
+                continue
+            walled = (self.walls[0] and first == 0) or (self.walls[1] and last == lap)
+            if walled and last - first < _LASER_SHADOW_M:
+                reason = self._at_a_wall(pieces)
+            else:
                 reason = self.motion.hindrance(self.seam, self.speed, (first + last) / 2)
-                yield Gap(self.seam.between(first, last), reason or failure)
+            yield Gap(self.seam.between(first, last), reason or failure)
 
     def _in_one_lap(self, reaches: Sequence[_Reach]) -> Division | None:
         """A loop as it is, if some posture goes all the way round."""
@@ -246,7 +260,7 @@ class _Divider:
         failure = f"max_pieces is {most}" if len(pieces) == most else failure
         turned = not np.allclose(pieces[0].seam.points[0], self.seam.between(*covered[0]).points[0])
         seam = self.seam.reversed() if turned else self.seam
-        return Division(seam, pieces, [*self._gaps(covered, failure)])
+        return Division(seam, pieces, [*self._gaps(pieces, covered, failure)])
 
 
 def divide(
