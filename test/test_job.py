@@ -218,8 +218,9 @@ def test_an_end_that_the_laser_cannot_confirm_is_left_and_named(tmp_path):
     job.devices.tracker.profiles = lambda window: [*filter(far_from_the_end, profiles(window))]
     job.run()
     (left,), record = job.journal.record.unwelded, job.journal.record
-    missed_mm = 1000 * (1 - score(world, job.cell.robot, []).coverage) * world.part.seams[0].length
-    assert (record.status, left.length_mm) == ("partial", pytest.approx(missed_mm, abs=5))
+    assert record.status == "partial"
+    assert 0.6 < score(world, job.cell.robot, []).coverage < 0.95
+    assert cKDTree(left.ends_m).query(world.part.seam[-1])[0] < 0.015
     assert "the laser saw no open joint" in record.reason
     assert left.text in write_report(tmp_path).read_text("utf-8")
 

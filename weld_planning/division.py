@@ -29,7 +29,7 @@ _LOOP_OPENING_M = 0.02
 _AS_GOOD_M = 0.002
 _SHY_M = 0.005  # of a place where a piece has failed
 _ATTEMPTS = 8
-_LASER_SHADOW_M = 0.15  # a gap that is longer has some other cause than its wall
+_LASER_SHADOW_M = 0.15  # the furthest that a wall keeps the laser off
 
 
 @dataclass(frozen=True)
@@ -77,6 +77,10 @@ class _Reach:
             self.within(-np.inf, before - _SHY_M),
             self.within(after + _SHY_M, np.inf),
         ]
+
+    def ends_near(self, distance: float) -> bool:
+        """Whether it starts or stops about there."""
+        return min(abs(self.first - distance), abs(self.last - distance)) < _SHY_M / 2
 
     def within(self, start: float, stop: float) -> "_Reach":
         """As much of it as lies between two distances."""
@@ -131,8 +135,8 @@ class _Divider:
                 continue
             welds = self.motion.weldable(self.seam, self.speed, posture, as_given=self.as_given)
             for (low, high), (first, last) in product(scans, welds):
-                before = blind if self.walls[0] and low < blind else beyond
-                after = blind if self.walls[1] and high > length - blind else beyond
+                before = blind if self.walls[0] and low < _LASER_SHADOW_M else beyond
+                after = blind if self.walls[1] and high > length - _LASER_SHADOW_M else beyond
                 first = max(first + _OFF_THE_WALL_M * self.walls[0], low - before)
                 last = min(last - _OFF_THE_WALL_M * self.walls[1], high + after)
                 yield _Reach(posture, first, last, (low, high))
@@ -191,15 +195,25 @@ class _Divider:
         return self.motion.rehearse(piece, self.speed, as_given=self.as_given, manner=manner)
 
     def _without(self, reaches: list[_Reach], failed: _Reach, snag: Unreachable) -> list[_Reach]:
-        """The reaches, less what a piece's failure has shown to be beyond its posture."""
-        seam, others = self.seam, [each for each in reaches if each.posture != failed.posture]
-        own = [each for each in reaches if each.posture == failed.posture]
+        """The reaches, less what a piece's failure has shown to be beyond them.
+
+        Another posture that ends at the same place has met the same obstacle.
+        """
         if not isinstance(snag, Impasse):
-            return others
-        place = nearest(seam.points, snag.place[None], extend=not seam.closed)[0][0]
-        for turns in (-1, 0, 1, 2) if seam.closed else (0,):
-            own = [part for each in own for part in each.around(place + turns * seam.length)]
-        return others + own
+            return [each for each in reaches if each.posture != failed.posture]
+        seam = self.seam
+        along = nearest(seam.points, snag.place[None], extend=not seam.closed)[0][0]
+        for place in along + seam.length * (np.arange(-1, 3) if seam.closed else np.zeros(1)):
+            reaches = [
+                part
+                for each in reaches
+                for part in (
+                    each.around(place)
+                    if each.posture == failed.posture or each.ends_near(place)
+                    else [each]
+                )
+            ]
+        return reaches
 
     def _at_a_wall(self, pieces: Sequence[Rehearsal]) -> str:
         most_mm = self.motion.cell.settings.procedure.max_unmeasured_mm
