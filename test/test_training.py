@@ -157,4 +157,4 @@ def test_pretrained_weights_fill_the_whole_encoder(name):
     except BadInput as error:
         pytest.skip(str(error))
     for key, value in network.named_parameters():
-        assert value.equal(before[key]) == key.startswith((*network.DECODER, "dino.norms"))
+        assert value.equal(before[key]) == key.startswith(network.DECODER)

@@ -42,7 +42,6 @@ class Dino(nn.Module):
         self.places = nn.Parameter(0.02 * torch.randn(1, WIDTH, _GRID, _GRID))
         self.summary = nn.Parameter(0.02 * torch.randn(1, 1, WIDTH))
         self.layers = nn.ModuleList(_Layer() for _ in range(_TAPS[-1] + 1))
-        self.norms = nn.ModuleList(nn.LayerNorm(WIDTH, 1e-6) for _ in _TAPS)
 
     def forward(self, image: Tensor) -> Tensor:
         """See the class."""
@@ -50,16 +49,14 @@ class Dino(nn.Module):
         batch, _, rows, columns = cells.shape
         cells = cells + F.interpolate(self.places, (rows, columns), mode="bilinear")
         cells = cells.flatten(2).mT
-        summary = (
-            self.summary + 0 * cells[:, :1]
-        )  # expanded instead, it would lose its name in ONNX
+        summary = self.summary + 0 * cells[:, :1]  # if expanded, it would lose its name in ONNX
         tokens = torch.cat([summary, cells], dim=1)
         tokens = tokens.reshape(-1, WIDTH)
         taps: list[Tensor] = []
         for number, layer in enumerate(self.layers):
             tokens = layer(tokens, batch)
             if number in _TAPS:
-                taps.append(self.norms[len(taps)](tokens))
+                taps.append(F.layer_norm(tokens, (WIDTH,), eps=1e-6))
         features = torch.cat(taps, dim=1).view(batch, -1, 2 * WIDTH)[:, 1:]
         return features.mT.reshape(batch, 2 * WIDTH, rows, columns)
 
@@ -75,7 +72,6 @@ class Dino(nn.Module):
             "patches.bias": theirs["embeddings.patch_embeddings.projection.bias"],
             "places": F.interpolate(grid, _GRID, mode="bicubic"),
             "summary": theirs["embeddings.cls_token"] + places[:, :1],
-            **self.norms.state_dict(prefix="norms."),
         }
         sources = {
             "norm1": ["norm1"],
