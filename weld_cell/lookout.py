@@ -20,7 +20,7 @@ from weld_planning.overview import Finding, overview
 from weld_planning.planner import Planner
 from weld_planning.shift import shift
 from weld_planning.survey import check_depth, worth_another_look
-from weld_planning.unseen import lost_edges, seen_obstacles, unseen_space
+from weld_planning.unseen import lost_edges, seen_obstacles, unseen_space, with_solids
 from weld_planning.views import View, merge
 
 
@@ -67,7 +67,7 @@ class Lookout:
         if not (findings := [finding for finding in findings if not finding.welded]):
             raise Refusal("there is no seam in view")
         entries = [self._entry(finding, cloud) for finding in findings]
-        cloud = np.vstack([cloud, *(finding.solid for finding in findings)])
+        cloud = with_solids(cloud, np.vstack([finding.solid for finding in findings]))
         if seams := [finding.seam.points for finding in findings if finding.seam is not None]:
             unseen = unseen_space(views, cloud, points := np.vstack(seams), table_top)
             cloud = np.vstack([cloud, unseen, lost_edges(cloud, points)])

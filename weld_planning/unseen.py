@@ -66,6 +66,12 @@ def _in_front(view: View, depth: Array, points: Array) -> Array:
     return inside
 
 
+def with_solids(cloud: Array, solids: Array) -> Array:
+    """Points on fitted surfaces, in place of the views' own, which disagree on where those are."""
+    apart = cKDTree(solids).query(cloud, distance_upper_bound=_WELL_PAST_M)[0]
+    return np.vstack([cloud[np.isinf(apart)], solids])
+
+
 def lost_edges(cloud: Array, seams: Array) -> Array:
     """Points round whatever stands beside the seams, since stereo matching rounds off a clamp.
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from statistics import mode
 
 import numpy as np
-from scipy.ndimage import median_filter
+from scipy.ndimage import binary_dilation, median_filter
 from scipy.spatial import cKDTree
 
 from weld_core.cell import LaserSettings, Procedure
@@ -19,6 +19,7 @@ from weld_core.curves import (
     smooth_robustly,
     stations,
     tangents,
+    turn_angles,
 )
 from weld_core.errors import Refusal
 from weld_core.geometry import Array, describe, dot, rotate, unit
@@ -38,6 +39,7 @@ from weld_tracking.measuring import Measurement, Sighting
 
 _SMOOTHING = 0.003
 _STRAY = 0.00015
+_TIGHT_RADIUS = 0.03
 _TIGHT_BEND = 0.003  # of joint that the spline would lose
 _VEER = 0.025  # of a joint from its own course, for each unit along it
 _NORMAL_SMOOTHING = 0.01
@@ -101,6 +103,18 @@ def _from_end_to_end(samples: Array, path: Array, agrees: Array) -> tuple[Array,
     return smooth(samples, _SMOOTHING / STEP, weights=1.0 * agrees)[first : last + 1], agrees
 
 
+def _shape(leg: Seam, grid: Array, samples: Array) -> Array:
+    """The leg at some distances. A fillet's tight bends are moved onto the samples there."""
+    before, shape, after = (points_along(leg, grid + k * _SMOOTHING) for k in (-1, 0, 1))
+    tight = turn_angles(shape - before, after - shape) > _SMOOTHING / _TIGHT_RADIUS
+    if leg.kind != "fillet" or not tight.any():
+        return shape
+    near = binary_dilation(tight, iterations=round(3 * _SMOOTHING / STEP))
+    scale = _SMOOTHING / STEP / 2.5
+    shifts = smooth_robustly(samples - shape, scale, tolerance=_STRAY, closed=leg.closed)[0]
+    return shape + smooth(shifts, 1, weights=1.0 * near, closed=leg.closed)
+
+
 def _fuse_leg(
     leg: Seam, trail: Trail, margins: tuple[float, float]
 ) -> tuple[Array, list[Measurement], bool]:
@@ -117,7 +131,7 @@ def _fuse_leg(
     kept, cell = kept[inside], cell[inside]
     samples = np.full((len(grid), 3), np.nan)
     samples[cell] = interpolate(grid[cell], along[kept], trail.centers[kept])
-    shape = points_along(leg, grid)
+    shape = _shape(leg, grid, samples)
     plain, shaped = (
         smooth_robustly(each, _SMOOTHING / STEP, tolerance=_STRAY, closed=leg.closed)
         for each in (samples, samples - shape)
