@@ -31,7 +31,10 @@ from weld_sim.targets import LASER_DELAY_S, hidden_mounts
 from weld_sim.world import World
 
 _FAR_VIEW_DEG = (-8.2, 63.6, 163.6, 4.2, -124.7, 9.8)
-_FROM_BEHIND_DEG = ((29.7, 29.1, 96.8, 84.1, -56.5, 105.6),)
+_FROM_BOTH_SIDES_DEG = (
+    (-37.4, 43.8, 116.1, 25.8, -100.6, 97.5),
+    (29.7, 29.1, 96.8, 84.1, -56.5, 105.6),
+)
 _TOWARD_THE_ENDS_DEG = (
     (-32.8, 29.8, 109.0, 44.7, -59.2, 105.9),
     (11.0, 25.0, 101.6, 47.9, -76.1, 79.7),
@@ -110,8 +113,10 @@ def _taught(part: str, cell: Cell) -> Program | None:
     """The views that an operator would add to the cell's, for a part that they do not cover."""
     if part not in FABRICATIONS:
         return None
-    more = _TOWARD_THE_ENDS_DEG if part == "long_butt" else _FROM_BEHIND_DEG
-    return Program(format=1, views_deg=(*cell.settings.views_deg, *more))
+    first, *others = cell.settings.views_deg
+    if part == "long_butt":
+        return Program(format=1, views_deg=(first, *others, *_TOWARD_THE_ENDS_DEG))
+    return Program(format=1, views_deg=(first, *_FROM_BOTH_SIDES_DEG, *others))
 
 
 def _calibrated_by_operator(

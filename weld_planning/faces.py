@@ -16,6 +16,7 @@ from weld_planning.surfaces import Surfaces
 
 _FACE_M = (0.007, 0.04)  # from the root: clear of the stereo blur, and within a low web
 _ON_FACE_M = 0.004
+_WEB_M = 0.025
 _END_M = 0.01
 _WALL_SEARCH_M = 0.02
 _WALL_PATCH_M = (0.012, 0.04)  # from both faces: clear of any weld at the wall's foot
@@ -131,6 +132,13 @@ def to_walls(seam: Seam, seen: Surfaces) -> tuple[Seam, list[list[float]]]:
     if (bowed := _along_faces(Seam(points, normals, seam.kind), seen)) is None:
         return seam, []
     return bowed, bowed.points[ends].tolist()
+
+
+def under_a_web(seam: Seam, seen: Surfaces) -> bool:
+    """Whether something tall stands along a seam. From above, the plate beside that looks flush."""
+    tall = seen.points[seen.points[:, 2] > seam.points[:, 2].max() + _WEB_M]
+    apart = cKDTree(tall[:, :2]).query(seam.points[:, :2], k=[3], distance_upper_bound=_ON_FACE_M)
+    return bool(np.isfinite(apart[0]).mean() > 0.5)
 
 
 def has_bead(seam: Seam, seen: Surfaces) -> bool:

@@ -11,7 +11,7 @@ from weld_core.errors import Refusal
 from weld_core.geometry import Array, apply, describe, dot
 from weld_core.mask import SeamMask
 from weld_core.seam import Centerline, Seam
-from weld_planning.faces import has_bead, to_walls
+from weld_planning.faces import has_bead, to_walls, under_a_web
 from weld_planning.stitching import Stretch, stitch
 from weld_planning.surfaces import Surfaces
 from weld_planning.survey import bare_table, find_seams, locate, outside_depth, without_table
@@ -98,8 +98,15 @@ def _rough_points(line: Centerline, view: View) -> Array:
     return apply(view.base_from_camera, rays)
 
 
+def _stretch(line: Centerline, view: View, seen: Surfaces, settings: Settings) -> Stretch:
+    seam = locate(line, view, settings)
+    if seam.kind != "fillet" and under_a_web(seam, seen):
+        raise Refusal("a web stands on the seam; teach a view that looks at its side")
+    return Stretch(seam, _cut_ends(line, view), line)
+
+
 def _traced(
-    first: View, views: Sequence[View], settings: Settings
+    first: View, views: Sequence[View], seen: Surfaces, settings: Settings
 ) -> tuple[SeamMask, list[Finding]]:
     mask, lines = find_seams(first, settings)
     known: list[Stretch] = []
@@ -110,7 +117,7 @@ def _traced(
         merged = merge([view, *views[:index], *views[index + 1 :]]) if index else first
         for line in find_seams(merged, settings)[1] if index else lines:
             try:
-                known.append(Stretch(locate(line, merged, settings), _cut_ends(line, merged), line))
+                known.append(_stretch(line, merged, seen, settings))
             except Refusal as refusal:
                 failed.append((line, merged, str(refusal)))
         known = stitch(known, settings.camera.min_seam_mm / 1000)
@@ -133,7 +140,8 @@ def overview(
 ) -> tuple[SeamMask, list[Finding]]:
     """The first view's mask, and what all views find. ``first`` is the `merge` of the views."""
     tubes = find_tubes(seen := Surfaces.of(views, settings.table.max_m[2]))
-    mask, findings = _traced(_without(tubes, first), [_without(tubes, v) for v in views], settings)
+    rest = [_without(tubes, view) for view in views]
+    mask, findings = _traced(_without(tubes, first), rest, seen, settings)
     findings = [_by_its_faces(finding, seen) for finding in findings]
     for tube in tubes:
         pixels = seen_from(first, tube.seam.points)[0].astype(float)
