@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
+import cv2
 import numpy as np
+from scipy.ndimage import map_coordinates
 from scipy.spatial import cKDTree
 
 from weld_core.cell import Settings
@@ -21,6 +23,9 @@ from weld_planning.views import View, merge, seen_from
 
 _BORDER_PX = 16
 _EXPLAINED_PX = 6
+_ECHO_PX = 16
+_ECHO_M = 0.02
+_OWN_BELIEF = 0.3
 _NEWS_PX = 20
 _FACING = 0.6  # the cosine between a seam's normal and the way to a camera that sees it
 _GRAZING = 0.4  # likewise for one that looks down a web, and so cannot locate the seam at its foot
@@ -52,14 +57,20 @@ def _cut_ends(line: Centerline, view: View) -> tuple[bool, bool]:
     return first, last
 
 
-def _unexplained(line: Centerline, view: View, known: Sequence[Stretch], cosine: float) -> int:
+def _unexplained(
+    line: Centerline,
+    view: View,
+    known: Sequence[Stretch],
+    cosine: float,
+    reach_px: float = _EXPLAINED_PX,
+) -> int:
     """How many of a line's pixels show none of the known seams from the side that they face."""
     eye, pixels = view.base_from_camera[:3, 3], [np.empty((0, 2))]
     for seam in (each.seam for each in known):
         back = eye - seam.points
         facing = dot(back, seam.normals) > cosine * np.linalg.norm(back, axis=1)
         pixels.append(seen_from(view, seam.points[facing])[0])
-    return int((cKDTree(np.vstack(pixels)).query(line.pixels)[0] > _EXPLAINED_PX).sum())
+    return int((cKDTree(np.vstack(pixels)).query(line.pixels)[0] > reach_px).sum())
 
 
 def _has_news(view: View, known: Sequence[Stretch], settings: Settings) -> bool:
@@ -105,6 +116,28 @@ def _stretch(line: Centerline, view: View, seen: Surfaces, settings: Settings) -
     return Stretch(seam, _cut_ends(line, view), line)
 
 
+def _is_its_own(line: Centerline, view: View) -> bool:
+    """Whether a view's own mask shows a line, which `merge` may have carried over from another."""
+    nearby = cv2.dilate(view.mask.probability, np.ones((_EXPLAINED_PX + 1,) * 2))
+    return bool(map_coordinates(nearby, line.pixels.T[::-1], order=0).mean() > _OWN_BELIEF)
+
+
+def _without_echoes(known: list[Stretch]) -> list[Stretch]:
+    """Masks wander onto the shadows beside a fillet, where no other joint would have room."""
+
+    def echoes(seam: Seam, fillet: Seam) -> bool:
+        apart, nearest = cKDTree(fillet.points).query(seam.points)
+        same_side = dot(seam.normals, fillet.normals[nearest]) > _FACING
+        beside = (apart < _ECHO_M) & (same_side | (seam.kind != "fillet"))
+        return fillet.kind == "fillet" and bool(beside.mean() > 0.8)
+
+    return [
+        each
+        for index, each in enumerate(known)
+        if not any(echoes(each.seam, earlier.seam) for earlier in known[:index])
+    ]
+
+
 def _traced(
     first: View, views: Sequence[View], seen: Surfaces, settings: Settings
 ) -> tuple[SeamMask, list[Finding]]:
@@ -117,14 +150,17 @@ def _traced(
         merged = merge([view, *views[:index], *views[index + 1 :]]) if index else first
         for line in find_seams(merged, settings)[1] if index else lines:
             try:
-                known.append(_stretch(line, merged, seen, settings))
+                stretch = _stretch(line, merged, seen, settings)
             except Refusal as refusal:
-                failed.append((line, merged, str(refusal)))
-        known = stitch(known, settings.camera.min_seam_mm / 1000)
+                failed += [(line, merged, str(refusal))] * _is_its_own(line, view)
+                continue
+            if not index or stretch.seam.kind == "fillet" or _is_its_own(line, view):
+                known.append(stretch)
+        known = _without_echoes(stitch(known, settings.camera.min_seam_mm / 1000))
     return mask, [_finding(stretch, first, lines) for stretch in known] + [
         Finding(_in_first_view(line, _rough_points(line, view), first), None, reason)
         for line, view, reason in failed
-        if _unexplained(line, view, known, _GRAZING) > len(line.pixels) / 2
+        if _unexplained(line, view, known, _GRAZING, _ECHO_PX) > len(line.pixels) / 2
     ]
 
 
