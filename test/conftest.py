@@ -1,6 +1,8 @@
 import json
 import os
 import re
+import subprocess
+import sys
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -56,6 +58,17 @@ def _forbid_skip(report):
 @pytest.fixture(scope="session")
 def cell():
     return commissioned(calibrated(Cell.load()))
+
+
+@pytest.fixture(scope="session")
+def readme_demo(tmp_path_factory):
+    """The README's command, in a process of its own and away from the checkout."""
+    folder = tmp_path_factory.mktemp("elsewhere")
+    code = "import sys; from weld_cell.cli.main import main; exit(main() or 'torch' in sys.modules)"
+    done = subprocess.run(
+        [sys.executable, "-c", code, "demo", "--json"], cwd=folder, capture_output=True, check=True
+    )
+    return json.loads(done.stdout)
 
 
 @pytest.fixture(scope="session")

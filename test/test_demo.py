@@ -1,9 +1,6 @@
 """Whole jobs in the simulated cell, with the shipped network."""
 
-import json
 import re
-import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -24,31 +21,20 @@ def segmenter():
     return Segmenter()
 
 
-@pytest.fixture(scope="module")
-def demo(tmp_path_factory):
-    """The README's command, in a process of its own and away from the checkout."""
-    folder = tmp_path_factory.mktemp("elsewhere")
-    code = "import sys; from weld_cell.cli.main import main; exit(main() or 'torch' in sys.modules)"
-    done = subprocess.run(
-        [sys.executable, "-c", code, "demo", "--json"], cwd=folder, capture_output=True, check=True
-    )
-    return json.loads(done.stdout)
+def test_the_demo_welds_without_pytorch(readme_demo):
+    assert readme_demo["camera_offset_mm"]["mean"] < 2.47
+    assert readme_demo["weld_error_mm"]["rms"] < 0.5
+    assert readme_demo["coverage"] > 0.95
 
 
-def test_the_demo_welds_without_pytorch(demo):
-    assert demo["camera_offset_mm"]["mean"] < 2.47
-    assert demo["weld_error_mm"]["rms"] < 0.5
-    assert demo["coverage"] > 0.95
-
-
-def test_the_report_has_its_pictures_inside(demo):
-    page = Path(demo["report"]).read_text("utf-8")
+def test_the_report_has_its_pictures_inside(readme_demo):
+    page = Path(readme_demo["report"]).read_text("utf-8")
     assert page.count("<svg") == 5
     assert [source[:11] for source in re.findall(r' src="([^"]*)', page)] == ["data:image/"] * 2
 
 
-def test_the_bag_holds_the_sensors_and_tracks_again(demo, weld):
-    with AnyReader([Path(demo["bag"])]) as bag:
+def test_the_bag_holds_the_sensors_and_tracks_again(readme_demo, weld):
+    with AnyReader([Path(readme_demo["bag"])]) as bag:
         counts = {topic: info.msgcount for topic, info in bag.topics.items()}
         depth = bag.topics["/camera/camera/aligned_depth_to_color/image_raw"].connections
         connection, _, raw = next(bag.messages(depth))
@@ -56,7 +42,7 @@ def test_the_bag_holds_the_sensors_and_tracks_again(demo, weld):
     assert counts["/joint_states"] > 1000
     assert (counts["/tf_static"], counts["/camera/camera/color/camera_info"]) == (1, 6)
     assert 400 < np.median(image.data.view("<u2")) < 700
-    status, lines, _ = weld("track", demo["bag"])
+    status, lines, _ = weld("track", readme_demo["bag"])
     assert (status, len(lines)) == (0, counts["/gocator/profile"])
     scan = lines[: len(lines) // 2]  # the rest is the inspection's pass over the bead
     assert np.mean([line["kind"] == "butt" for line in scan]) > 0.7

@@ -28,15 +28,15 @@ POSES = ("/joint_states", "/tf", "/tf_static")
 
 
 @pytest.fixture(scope="session")
-def demo(simulated):
-    """Gives a part's seam as the demo recorded it, and its bag's entries without ``/weld/*``."""
+def demo(readme_demo, simulated):
+    """Gives a job's seam as it was recorded, and its bag's entries without ``/weld/*``."""
 
     @cache
-    def run(part="straight_butt"):
-        done, folder = simulated(part)
-        with open_bag(write_bag(done, folder)) as bag:
+    def run(part=None):
+        path = write_bag(*simulated(part)) if part else Path(readme_demo["bag"])
+        with open_bag(path) as bag:
             topics = [topic for topic in bag.reader.topics if not topic.startswith("/weld/")]
-            return done.record.seams[0], list(bag.read(*topics))
+            return Record.load(path.parent).seams[0], list(bag.read(*topics))
 
     return run
 
