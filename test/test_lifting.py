@@ -12,10 +12,11 @@ from weld_core.mask import SeamMask
 from weld_core.seam import Centerline
 from weld_planning.creases import with_creases
 from weld_planning.lifting import lift
-from weld_planning.survey import bare_table, locate, without_table
+from weld_planning.survey import bare_table, locate, without_table, worth_another_look
 from weld_planning.tracing import trace
 from weld_planning.views import View, merge
 from weld_sim.d455 import COLOR_CAMERA as CAMERA
+from weld_sim.world import World
 
 RAYS = pixel_rays(CAMERA)
 SEAM = resample(np.array([(-0.15, 0.0, 0.5), (0.15, 0.0, 0.5)]), 0.001)
@@ -143,3 +144,10 @@ def test_one_view_alone_may_carry_a_seam_on_but_not_add_one():
     merged = merge([View(frame, LOOKING_DOWN, SeamMask(p)) for p in (agreed, agreed, alone)])
     (line,) = trace(merged.mask)
     assert line.pixels[[0, -1]] == pytest.approx(np.array([(200, 243), (600, 243)]), abs=4)
+
+
+@pytest.mark.parametrize(("part", "seed"), [("l_butt", 4002), (None, 0)])
+def test_glare_is_worth_another_look_only_if_it_hides_most_of_the_work(cell, part, seed):
+    frame = World(cell, part, seed, ideal_arm=True).frame()
+    view = View(frame, cell.robot.base_from("camera", cell.home), SeamMask(np.zeros((480, 848))))
+    assert worth_another_look(view, cell.settings) == (part is not None)

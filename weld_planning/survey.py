@@ -17,7 +17,7 @@ from weld_core.trajectory import JointSource, positions_at
 from weld_planning.creases import with_creases
 from weld_planning.lifting import lift
 from weld_planning.tracing import MIN_CONFIDENCE, trace
-from weld_planning.views import View
+from weld_planning.views import View, glare, trusted
 
 MIN_THICKNESS_M = 0.0015
 """A surface that is no higher than this above the table is taken for the table."""
@@ -71,10 +71,21 @@ def without_table(mask: SeamMask, bare: Array) -> SeamMask:
     return replace(mask, probability=mask.probability * (1 - beside))
 
 
+def _dazzled(view: View, bare: Array) -> bool:
+    """Whether the glare that touches the work is larger than what can be seen of the work."""
+    work, blind = (
+        cv2.morphologyEx(flags.astype(np.uint8), cv2.MORPH_OPEN, np.ones((9, 9)))
+        for flags in (np.isfinite(trusted(view).frame.depth) > bare, glare(view.frame))
+    )
+    _, patches = cv2.connectedComponents(cv2.dilate(blind, np.ones((15, 15))))
+    return bool(blind[np.isin(patches, np.unique(patches[work > 0]))].sum() > work.sum())
+
+
 def worth_another_look(view: View, settings: Settings) -> bool:
-    """Whether a view shows even a faint trace of a seam."""
-    mask = without_table(view.mask, bare_table(view.points, settings.table))
-    return bool(trace(SeamMask(np.minimum(mask.probability * 0.5 / _FAINT, 1))))
+    """Whether a view shows even a faint trace of a seam, or glare hides most of the work."""
+    bare = bare_table(view.points, settings.table)
+    faint = np.minimum(without_table(view.mask, bare).probability * 0.5 / _FAINT, 1)
+    return bool(trace(SeamMask(faint))) or _dazzled(view, bare)
 
 
 def outside_depth(depth: Array) -> Array:

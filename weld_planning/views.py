@@ -36,7 +36,8 @@ class View:
         return self.frame.points(self.base_from_camera)
 
 
-def _glare(frame: Frame) -> Array:
+def glare(frame: Frame) -> Array:
+    """Which pixels are saturated."""
     return cv2.blur(np.maximum.reduce(cv2.split(frame.color)), (5, 5)) > _GLARE_LEVEL
 
 
@@ -46,7 +47,7 @@ def trusted(view: View) -> View:
     Glare gives false depth there, centimetres off.
     """
     millimetres = np.nan_to_num(1000 * view.frame.depth).clip(0, 32000).astype(np.int16)
-    millimetres[_glare(view.frame)] = 0
+    millimetres[glare(view.frame)] = 0
     cv2.filterSpeckles(millimetres, 0, _SPECKLE_PX, _SPECKLE_STEP_MM)
     depth = np.where(millimetres > 0, view.frame.depth, np.float32(np.nan))
     return replace(view, frame=replace(view.frame, depth=depth))
@@ -82,12 +83,12 @@ def _blend(votes: list[Array], weights: list[Array]) -> Array:
 def merge(views: Sequence[View]) -> View:
     """The first view, with its glare's depth filled in from the others and all masks blended."""
     first, *others = map(trusted, views)
-    depth, glare = (
+    depth, dazzled = (
         first.frame.depth,
-        cv2.dilate(_glare(first.frame).astype(np.uint8), np.ones((15, 15))),
+        cv2.dilate(glare(first.frame).astype(np.uint8), np.ones((15, 15))),
     )
     for other in others:  # other holes are shadows, and what lies behind them must not show through
-        depth = np.where(np.isnan(depth) & (glare > 0), _depth_from(other, first), depth)
+        depth = np.where(np.isnan(depth) & (dazzled > 0), _depth_from(other, first), depth)
     merged = replace(first, frame=replace(first.frame, depth=depth))
     if not others or np.isnan(depth).all():
         return merged
@@ -98,7 +99,7 @@ def merge(views: Sequence[View]) -> View:
     votes, weights = [], []
     for view in (first, *others):
         pixels, distance = seen_from(view, points)
-        clear = 1 - 0.9 * cv2.blur(_glare(view.frame).astype(np.float32), (9, 9))
+        clear = 1 - 0.9 * cv2.blur(glare(view.frame).astype(np.float32), (9, 9))
         layers = np.dstack([view.mask.probability, clear]).astype(np.float32)
         vote, weight = cv2.split(cv2.remap(layers, pixels, None, cv2.INTER_LINEAR))
         hidden = (
