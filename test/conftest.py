@@ -32,7 +32,8 @@ def pytest_xdist_auto_num_workers(config):
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """A file's tests go to one worker, so that their fixtures are made once."""
+    """A file's tests share a worker, and so their fixtures. The longest file goes first."""
+    items.sort(key=lambda item: item.path.stem != "test_demo")
     for item in items:
         item.add_marker(pytest.mark.xdist_group(SHARING_JOBS.get(item.path.stem, item.path.stem)))
 

@@ -33,7 +33,7 @@ from weld_sim.world import World
 
 _FRAME_HZ, _PROFILE_HZ, _JOINT_HZ = 30, 1000, 100
 _NODES = ("segmentation", "planning", "tracking", "gocator")
-_START_UP_S = 90.0
+_START_UP_S = 300.0  # a busy computer may have to compile first
 _PAUSE_S = 1.5  # long enough for a report, and too short for the driver to give up
 
 
