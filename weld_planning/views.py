@@ -20,6 +20,7 @@ _SPECKLE_STEP_MM = 8
 _HIDDEN_BEHIND = 0.009
 _DISAGREEMENT_PX = 9
 _GAIN = 1.3  # views disagree by a pixel or two, which flattens their mean
+_ONE_VIEW = 0.6  # enough to trace, but a line that is mostly this sure is not believed
 
 
 @dataclass(frozen=True)
@@ -77,7 +78,7 @@ def _blend(votes: list[Array], weights: list[Array]) -> Array:
     best = np.max(votes, axis=0)
     beside = cv2.dilate(agreed, np.ones((_DISAGREEMENT_PX,) * 2)) > 0
     carried = binary_propagation(agreed, mask=best > 0.5)
-    return np.where(carried & ~beside, np.maximum(mean, best), mean)
+    return np.where(carried & ~beside, np.maximum(mean, np.minimum(best, _ONE_VIEW)), mean)
 
 
 def merge(views: Sequence[View]) -> View:
