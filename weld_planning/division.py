@@ -28,6 +28,7 @@ _UNDER_A_TACK_M = 0.015  # a scan may end on a tack weld or a bead, and so lose 
 _LOOP_OPENING_M = 0.02
 _AS_GOOD_M = 0.002
 _SHY_M = 0.005  # of a place where a piece has failed
+_UNDER_THE_BEAD_M = 0.001
 _ATTEMPTS = 8
 _LASER_SHADOW_M = 0.15  # the furthest that a wall keeps the laser off
 
@@ -227,7 +228,7 @@ class _Divider:
         lap = self.seam.length
         start, stop = (covered[-1][1] - lap, covered[-1][0]) if self.seam.closed else (0, lap)
         for first, last in np.reshape([start, *np.ravel(covered), stop], (-1, 2)):
-            if last - first < 1e-4:
+            if last - first < _UNDER_THE_BEAD_M:
                 continue
             walled = (self.walls[0] and first == 0) or (self.walls[1] and last == lap)
             if walled and last - first < _LASER_SHADOW_M:

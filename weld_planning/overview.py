@@ -154,7 +154,8 @@ def _traced(
             except Refusal as refusal:
                 failed += [(line, merged, str(refusal))] * _is_its_own(line, view)
                 continue
-            if not index or stretch.seam.kind == "fillet" or _is_its_own(line, view):
+            main = not index and len(line.pixels) == max(len(each.pixels) for each in lines)
+            if main or stretch.seam.kind == "fillet" or _is_its_own(line, view):
                 known.append(stretch)
         known = _without_echoes(stitch(known, settings.camera.min_seam_mm / 1000))
     return mask, [_finding(stretch, first, lines) for stretch in known] + [
