@@ -100,11 +100,13 @@ def test_a_campaign_counts_any_refusal_as_no_coverage():
         return {
             "status": status,
             "coverage": 1,
+            "touched": False,
+            "stray_mm": 0,
             "camera_offset_mm": figures,
             "weld_error_mm": figures,
         }
 
     total = combine("all", [job("done", 0.1), job("done", 0.7), *[job("refused", None)] * 2])
-    assert (total["coverage"], total["refused"]) == (0.5, 2)
+    assert (total["coverage"], total["welded"], total["refused"]) == (0.5, 1, 2)
     assert total["camera_offset_mm"] == {"mean": 0.4, "max": 0.7}
     assert total["weld_error_mm"] == {"rms": 0.5, "max": 0.7}
