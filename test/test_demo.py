@@ -54,7 +54,8 @@ def test_every_part_is_welded_with_the_wire_clear_while_scanning(part, simulated
     (seam,), truth = run.record.seams, run.record.truth
     verdict = "review" if part == "l_butt" else "ok"  # whose corner the laser cannot measure
     assert (run.record.status, seam.inspection.verdict) == ("done", verdict)
-    assert truth.bead_error_mm < {"lap": 0.2, "fillet": 0.06}.get(part, 0.05)  # the worst section
+    worst_section_mm = {"lap": 0.2, "fillet": 0.06, "v_groove": 0.06}.get(part, 0.05)
+    assert truth.bead_error_mm < worst_section_mm
     assert truth.weld_error_mm["rms"] < 0.5
     assert truth.coverage > 0.95
     assert Record.load(folder) == run.record

@@ -1,18 +1,30 @@
 """Every length of seam that a job leaves without a weld, and why."""
 
+import numpy as np
+
 from weld_cell.record import Left, Record, SeamRecord
-from weld_core.curves import nearest
+from weld_core.curves import arclength, nearest
 from weld_core.seam import Seam
 
 _END_SLACK_M = 0.005
+_CAMERA_END_M = 0.008  # about a mask's width
 _SMALL_SHARE = 0.05
+
+
+def _shown(entry: SeamRecord, stretch: Seam) -> float:
+    """How much of a stretch the views showed. A second scan runs on past that, to find the end."""
+    if not entry.rescans_s or np.array_equal(entry.found[0], entry.found[-1]):
+        return stretch.length
+    seen = np.array(entry.found)[:, :3]
+    along = nearest(seen, stretch.points, extend=True)[0]
+    return float(np.ptp(along.clip(0, arclength(seen)[-1])))
 
 
 def shortfalls(entry: SeamRecord, corrected: Seam, overrun: float) -> list[Left]:
     """The ends of an approved seam that the laser's path does not reach.
 
     The camera's ends may overshoot a joint's own. So a length is not `Left.wanted` if it is within
-    ``overrun``, and a small share of the seam.
+    ``overrun``, and a small share of the seam or of the size of the camera's error.
     """
     approved, found = entry.camera_seam, []
     if corrected.closed:
@@ -33,9 +45,10 @@ def shortfalls(entry: SeamRecord, corrected: Seam, overrun: float) -> list[Left]
         ]
     for first, last, certain in stretches:
         if last - first > _END_SLACK_M:
-            wanted = certain or last - first > min(overrun, _SMALL_SHARE * approved.length)
-            reason = "the laser saw no open joint there"
-            found.append(Left.of(approved.between(first, last), reason, wanted=wanted))
+            stretch, reason = approved.between(first, last), "the laser saw no open joint there"
+            small = max(_SMALL_SHARE * approved.length, _CAMERA_END_M)
+            wanted = _shown(entry, stretch) > min(overrun, small)
+            found.append(Left.of(stretch, reason, wanted=certain or wanted))
     return found
 
 
