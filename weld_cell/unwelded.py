@@ -13,9 +13,10 @@ _SMALL_SHARE = 0.05
 
 def _shown(entry: SeamRecord, stretch: Seam) -> float:
     """How much of a stretch the views showed. A second scan runs on past that, to find the end."""
-    if not entry.rescans_s or np.array_equal(entry.found[0], entry.found[-1]):
+    found = entry.found  # which a seam's further pieces lack
+    if not (entry.rescans_s and found) or found[0] == found[-1]:
         return stretch.length
-    seen = np.array(entry.found)[:, :3]
+    seen = np.array(found)[:, :3]
     along = nearest(seen, stretch.points, extend=True)[0]
     return float(np.ptp(along.clip(0, arclength(seen)[-1])))
 
