@@ -39,7 +39,7 @@ setup(
         "rosbags>=0.11",
         "ruamel.yaml>=0.18",
         "scikit-image>=0.24",
-        "scipy>=1.13",
+        "scipy>=1.16",
         "xacro>=2.0",
     ],
     extras_require={

@@ -114,7 +114,7 @@ class Left(_Entry):
 
     Attributes:
         seam: Its seam's number, in `Record.unwelded`.
-        ends_m: Its start and its end; none if it could not be located.
+        ends_m: Its start and its end, as far as they are known.
         length_mm: None if that is unknown.
         reason: Why it was left.
         wanted: False if the operator chose to leave it, or if there may be no joint there.

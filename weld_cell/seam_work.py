@@ -17,7 +17,7 @@ from weld_cell.procedures import check_joint, check_single_pass
 from weld_cell.programs import check_length
 from weld_cell.record import SeamRecord
 from weld_cell.remainder import remainder
-from weld_cell.unwelded import shortfalls
+from weld_cell.unwelded import shortfalls, unfollowed
 from weld_core.errors import Refusal
 from weld_core.profile import Profile
 from weld_core.seam import Seam
@@ -142,7 +142,11 @@ class SeamWork:
         check_single_pass(cell, kind, correction.measurements)
         if (known := self.journal.record.program_seams) and entry.manner == FREE:
             check_length(known[self.number - 1], correction.seam)
-        entry.short = shortfalls(entry, correction.seam, cell.settings.laser.overrun_mm / 1000)
+        overrun = cell.settings.laser.overrun_mm / 1000
+        entry.short = [
+            *shortfalls(entry, correction.seam, overrun),
+            *unfollowed(entry, self.plan.seam, correction.seam, overrun),
+        ]
         for left in entry.short:
             self.journal.note(f"seam {self.number} is left unwelded for {left.text}")
         return within_trims(entry, correction.seam)

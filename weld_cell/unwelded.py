@@ -2,13 +2,14 @@
 
 import numpy as np
 
-from weld_cell.record import Left, Record, SeamRecord
+from weld_cell.record import Left, Record, SeamRecord, rows
 from weld_core.curves import arclength, nearest
 from weld_core.seam import Seam
 
 _END_SLACK_M = 0.005
 _CAMERA_END_M = 0.008  # about a mask's width
 _SMALL_SHARE = 0.05
+_SCAN_END_M = 0.0015  # past the overrun, where a scan comes to rest
 
 
 def _shown(entry: SeamRecord, stretch: Seam) -> float:
@@ -51,6 +52,18 @@ def shortfalls(entry: SeamRecord, corrected: Seam, overrun: float) -> list[Left]
             wanted = _shown(entry, stretch) > min(overrun, small)
             found.append(Left.of(stretch, reason, wanted=certain or wanted))
     return found
+
+
+def unfollowed(entry: SeamRecord, scanned: Seam, corrected: Seam, overrun: float) -> list[Left]:
+    """Each end at which the joint was still open where the last scan stopped."""
+    ends = corrected.points[[0, -1]]
+    first, last = nearest(scanned.points, ends, extend=True)[0]
+    reason = "the joint goes on past the last scan"
+    return [
+        Left(ends_m=rows([end]), length_mm=None, reason=reason, wanted=True)
+        for end, past, stops in zip(ends, (-first, last - scanned.length), entry.stops, strict=True)
+        if past > overrun + _SCAN_END_M and not (stops or scanned.closed)
+    ]
 
 
 def _of_seam(entry: SeamRecord) -> list[Left]:

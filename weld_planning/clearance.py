@@ -1,9 +1,11 @@
 """Collisions by FCL, as in MoveIt. Bounding boxes, tried on all poses at once, go first."""
 
+from collections.abc import Iterator
 from functools import cache
 
 import fcl
 import numpy as np
+from scipy.spatial.transform import Rotation
 
 from weld_core.geometry import Array
 from weld_core.robot import Robot, Shape
@@ -26,6 +28,18 @@ def mesh_object(vertices: Array, triangles: Array) -> fcl.CollisionObject:
     model.addSubModel(vertices, triangles)
     model.endModel()
     return fcl.CollisionObject(model)
+
+
+def _places(poses: Array) -> Iterator[tuple[list[float], Array]]:
+    """Poses (n, 4, 4) as FCL takes them fastest: a quaternion, scalar first, and a point."""
+    turns = Rotation.from_matrix(poses[:, :3, :3]).as_quat(scalar_first=True)
+    return zip(turns.tolist(), poses[:, :3, 3].copy(), strict=True)
+
+
+def _put(solid: fcl.CollisionObject, turn: list[float], point: Array) -> fcl.CollisionObject:
+    solid.setQuatRotation(turn)
+    solid.setTranslation(point)
+    return solid
 
 
 class Clearance:
@@ -88,20 +102,22 @@ class Clearance:
         if CLOUD in self._fixed:
             self._fixed[CLOUD].setTranslation(np.array(berth.cloud_shift))
 
-        def placed(row: int, index: int, padding: float) -> fcl.CollisionObject:
-            solid = self._solid(index, padding)
-            solid.setTransform(fcl.Transform(poses[row, index, :3, :3], poses[row, index, :3, 3]))
-            return solid
-
+        rows, pairs = np.nonzero(self._suspects(poses, berth))
+        first, second = self._pairs[pairs].T
+        inner = second < count
+        places = _places(poses[rows, first])
+        other_places = _places(poses[rows[inner], second[inner]])
+        paddings = [berth.padding(name) for name in self._names[:count]]
         found: dict[int, tuple[str, str]] = {}
-        request, (rows, pairs) = fcl.CollisionRequest(), np.nonzero(self._suspects(poses, berth))
-        for row, (i, j) in zip(rows.tolist(), self._pairs[pairs].tolist(), strict=True):
-            if row in found:
-                continue
-            if j < count:
-                solids = placed(row, i, 0.0), placed(row, j, 0.0)
-            else:
-                solids = placed(row, i, berth.padding(self._names[i])), fixed[j - count]
-            if fcl.collide(*solids, request, fcl.CollisionResult()):
-                found[row] = self._names[i], self._names[j]
+        request = fcl.CollisionRequest()
+        for row, i, j, place in zip(
+            rows.tolist(), first.tolist(), second.tolist(), places, strict=True
+        ):
+            other = (
+                _put(self._solid(j, 0.0), *next(other_places)) if j < count else fixed[j - count]
+            )
+            if row not in found:
+                solid = _put(self._solid(i, 0.0 if j < count else paddings[i]), *place)
+                if fcl.collide(solid, other, request, fcl.CollisionResult()):
+                    found[row] = self._names[i], self._names[j]
         return found

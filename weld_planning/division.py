@@ -29,7 +29,8 @@ _LOOP_OPENING_M = 0.02
 _AS_GOOD_M = 0.002
 _SHY_M = 0.005  # of a place where a piece has failed
 _UNDER_THE_BEAD_M = 0.001
-_ATTEMPTS = 8
+_ATTEMPTS = 10
+_PAST_A_SCAN_M = (0.005, 0.01, 0.015)
 _LASER_SHADOW_M = 0.15  # the furthest that a wall keeps the laser off
 
 
@@ -68,20 +69,23 @@ class _Reach:
         scanned = self.scanned[0] + by, self.scanned[1] + by
         return _Reach(self.posture, self.first + by, self.last + by, scanned)
 
-    def around(self, distance: float) -> list["_Reach"]:
-        """What is left on either side of a place where it fails after all."""
-        low, high = self.scanned
-        if not min(low, self.first) - 2 * _SHY_M < distance < max(high, self.last) + 2 * _SHY_M:
+    def around(self, distance: float, shy: float, *, scanning: bool) -> list["_Reach"]:
+        """What is left on either side of a place where a scan, or else a weld, fails after all."""
+        low, high = self.scanned if scanning else (self.first, self.last)
+        if not low - 2 * _SHY_M < distance < high + 2 * _SHY_M:
             return [self]
-        before, after = min(distance, max(high, self.last)), max(distance, min(low, self.first))
+        spans = (low, min(distance, high) - shy), (max(distance, low) + shy, high)
         return [
-            self.within(-np.inf, before - _SHY_M),
-            self.within(after + _SHY_M, np.inf),
+            replace(self, scanned=span) if scanning else replace(self, first=span[0], last=span[1])
+            for span in spans
+            if span[1] - span[0] >= _SHORTEST_M
         ]
 
     def ends_near(self, distance: float) -> bool:
-        """Whether it starts or stops about there."""
-        return min(abs(self.first - distance), abs(self.last - distance)) < _SHY_M / 2
+        """Whether its scan or its weld starts or stops about there."""
+        return any(
+            abs(end - distance) < _SHY_M / 2 for end in (self.first, self.last, *self.scanned)
+        )
 
     def within(self, start: float, stop: float) -> "_Reach":
         """As much of it as lies between two distances."""
@@ -114,6 +118,11 @@ def _worth(chain: Sequence[_Reach], lap: float) -> tuple[float, int, float]:
     return round((OVERLAP_M - overlaps).clip(0).sum(), 3), len(chain), -overlaps.min()
 
 
+def _length(covered: Sequence[Array]) -> float:
+    """What some pieces weld, if each is to overlap the next."""
+    return sum(last - first - OVERLAP_M for first, last in covered)
+
+
 @dataclass(frozen=True)
 class _Divider:
     """One seam. ``walls`` says which of its ends lie toward one."""
@@ -126,27 +135,32 @@ class _Divider:
     walls: tuple[bool, bool]
 
     def _reaches(self) -> Iterator[_Reach]:
-        procedure, length = self.motion.cell.settings.procedure, self.seam.length
-        blind = max(procedure.max_unmeasured_mm / 1000 - _UNDER_A_TACK_M, -_OVERRUN_M)
-        beyond = min(OVERLAP_M, blind) if self.seam.closed else -_OVERRUN_M  # a loop has no end
-        usual = int(np.sign(self.motion.cell.home[4]))
+        usual, lap = int(np.sign(self.motion.cell.home[4])), self.seam.length
         for bend, side in product((usual, -usual), (1, -1)):
             posture = Manner(bend, side)
             if not (scans := self.motion.scannable(self.seam, posture)):
                 continue
             welds = self.motion.weldable(self.seam, self.speed, posture, as_given=self.as_given)
-            for (low, high), (first, last) in product(scans, welds):
-                before = blind if self.walls[0] and low < _LASER_SHADOW_M else beyond
-                after = blind if self.walls[1] and high > length - _LASER_SHADOW_M else beyond
-                first = max(first + _OFF_THE_WALL_M * self.walls[0], low - before)
-                last = min(last - _OFF_THE_WALL_M * self.walls[1], high + after)
-                yield _Reach(posture, first, last, (low, high))
+            for scanned, (first, last) in product(scans, welds):
+                first += _OFF_THE_WALL_M * self.walls[0]
+                last -= _OFF_THE_WALL_M * self.walls[1]
+                for by in lap * np.array([0, -1, 1] if self.seam.closed else [0]):
+                    yield _Reach(posture, first + by, last + by, scanned)
 
-    def _chain(self, reaches: Sequence[_Reach]) -> list[_Reach]:
-        reaches, lap = [each for each in reaches if each.worthwhile], self.seam.length
-        most = self.motion.cell.settings.procedure.max_pieces
-        if not (self.seam.closed and reaches):
-            return _chain(reaches, 0, lap, most)
+    def _measurable(self, reaches: Sequence[_Reach], beyond: float) -> list[_Reach]:
+        """Each with its weld no further than ``beyond`` from its scan, except before a wall."""
+        most = self.motion.cell.settings.procedure.max_unmeasured_mm / 1000
+        blind, found = max(most - _UNDER_A_TACK_M, -_OVERRUN_M), []
+        for reach in reaches:
+            low, high = reach.scanned
+            shaded = np.less((low, self.seam.length - high), _LASER_SHADOW_M) & self.walls
+            before, after = np.where(shaded, blind, min(beyond, blind))
+            first, last = max(reach.first, low - before), min(reach.last, high + after)
+            found.append(replace(reach, first=first, last=last))
+        return [each for each in found if each.worthwhile]
+
+    def _round(self, reaches: Sequence[_Reach]) -> list[_Reach]:
+        lap, most = self.seam.length, self.motion.cell.settings.procedure.max_pieces
         reaches = [r.within(-np.inf, r.first + lap - _LOOP_OPENING_M) for r in reaches]
         laps = [each.moved(turns * lap) for each in reaches for turns in (-1, 0, 1, 2)]
         chains = [
@@ -154,7 +168,15 @@ class _Divider:
             for each in reaches
         ]
         chains = [[r for r in chain if r.first < chain[0].first + lap - 1e-6] for chain in chains]
-        return min(chains, key=lambda chain: _worth(chain, lap))
+        return min(chains, key=lambda chain: _worth(chain, lap), default=[])
+
+    def _chain(self, reaches: Sequence[_Reach]) -> list[_Reach]:
+        """On a loop, which has no end to find, the least is unmeasured that leaves the least open."""
+        lap, most = self.seam.length, self.motion.cell.settings.procedure.max_pieces
+        if not self.seam.closed:
+            return _chain(self._measurable(reaches, -_OVERRUN_M), 0, lap, most)
+        chains = filter(None, (self._round(self._measurable(reaches, m)) for m in _PAST_A_SCAN_M))
+        return min(chains, key=lambda chain: _worth(chain, lap)[0], default=[])
 
     def _cut(self, first: float, last: float) -> float:
         """A place near the middle of a stretch, on a straight if there is one."""
@@ -195,21 +217,27 @@ class _Divider:
         piece = self.seam.between(*ends)
         return self.motion.rehearse(piece, self.speed, as_given=self.as_given, manner=manner)
 
-    def _without(self, reaches: list[_Reach], failed: _Reach, snag: Unreachable) -> list[_Reach]:
+    def _without(
+        self, reaches: list[_Reach], failed: _Reach, snag: Unreachable, earlier: Sequence[Array]
+    ) -> list[_Reach]:
         """The reaches, less what a piece's failure has shown to be beyond them.
 
-        Another posture that ends at the same place has met the same obstacle.
+        Another posture that ends at the same place has met the same obstacle. A place is given
+        more room for each of the ``earlier`` failures near it.
         """
         if not isinstance(snag, Impasse):
             return [each for each in reaches if each.posture != failed.posture]
-        seam = self.seam
+        seam, near = (
+            self.seam,
+            sum(np.linalg.norm(each - snag.place) < _SHORTEST_M for each in earlier),
+        )
         along = nearest(seam.points, snag.place[None], extend=not seam.closed)[0][0]
         for place in along + seam.length * (np.arange(-1, 3) if seam.closed else np.zeros(1)):
             reaches = [
                 part
                 for each in reaches
                 for part in (
-                    each.around(place)
+                    each.around(place, _SHY_M * (1 + near / 2), scanning=snag.scanning)
                     if each.posture == failed.posture or each.ends_near(place)
                     else [each]
                 )
@@ -250,13 +278,12 @@ class _Divider:
                     )
         return None
 
-    def divide(self) -> Division:
-        reaches, most = [*self._reaches()], self.motion.cell.settings.procedure.max_pieces
-        if self.seam.closed and (whole := self._in_one_lap(reaches)):
-            return whole
-        failure = "no posture of the arm carries on there"
+    def _search(self, reaches: list[_Reach]) -> tuple[list[Rehearsal], list[Array], str]:
+        """The pieces that cover the most, their ends, and the last failure."""
+        failure, failed = "no posture of the arm carries on there", []
         planned: dict[object, Rehearsal] = {}
-        for attempt in range(_ATTEMPTS, -1, -1):
+        tries: list[tuple[list[Rehearsal], list[Array]]] = []
+        for _ in range(_ATTEMPTS):
             chain, pieces, covered = self._chain(reaches), [], []
             for reach, ends, joined in zip(chain, *self._ends(chain), strict=True):
                 try:
@@ -265,11 +292,18 @@ class _Divider:
                     pieces.append(planned[key])
                     covered.append(ends)
                 except Unreachable as snag:
-                    reaches, failure = self._without(reaches, reach, snag), str(snag)
-                    if attempt:
-                        break
+                    reaches, failure = self._without(reaches, reach, snag, failed), str(snag)
+                    failed += [snag.place] if isinstance(snag, Impasse) else []
+            tries.append((pieces, covered))
             if len(pieces) == len(chain):
                 break
+        return *max(tries[::-1], key=lambda each: _length(each[1])), failure
+
+    def divide(self) -> Division:
+        reaches, most = [*self._reaches()], self.motion.cell.settings.procedure.max_pieces
+        if self.seam.closed and (whole := self._in_one_lap(reaches)):
+            return whole
+        pieces, covered, failure = self._search(reaches)
         if not pieces:
             raise Unreachable(self.motion.hindrance(self.seam, self.speed, 0) or failure)
         failure = f"max_pieces is {most}" if len(pieces) == most else failure

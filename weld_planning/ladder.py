@@ -141,7 +141,7 @@ class Ladder:
         """Why no route gets from one rung to the next."""
         rung = a if np.isinf(a.costs).all() else b
         place = self._sweep.course.point(rung.distance)
-        return Impasse(self._cause(rung, describe(place)), place)
+        return Impasse(self._cause(rung, describe(place)), place, scanning=self._sweep.scanning)
 
     def _cause(self, rung: _Rung, where: str) -> str:
         reached = np.flatnonzero(np.isfinite(rung.positions).all(axis=1))

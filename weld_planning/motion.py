@@ -17,7 +17,7 @@ from weld_planning.directions import uphill, ways_along
 from weld_planning.ladder import Ladder
 from weld_planning.likeness import Postures
 from weld_planning.manner import FREE, Manner
-from weld_planning.passes import Pass, along_wire, plan_passes, postures
+from weld_planning.passes import Pass, lift, plan_passes, postures
 from weld_planning.planner import Berth, Impasse, Planner, Unreachable
 from weld_planning.route import Route, Sweep
 from weld_planning.timing import ARC_OFF, WELDING
@@ -104,12 +104,12 @@ class Motion:
         return transit(self._checker, start, goal)
 
     def back_off(self, here: Array) -> Move | None:
-        """Out along the wire, if the tip may have been left at the work."""
+        """Straight out, if the tip may have been left at the work."""
         distances = self.planner.obstacles.distances(self.cell.robot.tip(here), _NEAR_WORK)
         if min(map(float, distances.values())) >= _NEAR_WORK:
             return None
         try:
-            return along_wire(self._checker, here, _ESCAPE_BERTH, down=False)
+            return lift(self._checker, here, _ESCAPE_BERTH, down=False)
         except Unreachable as snag:
             raise Unreachable(f"jog the torch clear; it cannot back off: {snag}") from snag
 
@@ -165,6 +165,13 @@ class Motion:
                     )
                 except Unreachable as failure:
                     failures.append(failure)
+                    if (
+                        manner.bend
+                        and not found
+                        and isinstance(failure, Impasse)
+                        and failure.scanning
+                    ):
+                        raise  # in a given posture, no other weld changes what can be scanned
                 if found and found[-1].unlikeness < _ALIKE:
                     break
             if found:

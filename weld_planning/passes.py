@@ -1,27 +1,30 @@
 """Routes to checked goals: down to the work, along it, and up again."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
 
 from weld_core.curves import interpolate, stations
-from weld_core.geometry import Array, describe
+from weld_core.geometry import Array, describe, pose
 from weld_core.robot import Robot
 from weld_planning.checks import Checker, Move
 from weld_planning.ladder import Ladder
 from weld_planning.likeness import Postures
 from weld_planning.planner import Berth, Impasse, Unreachable
 from weld_planning.route import Route
-from weld_planning.timing import ARC_OFF, Snag, Stroke, time_stroke
+from weld_planning.timing import ARC_OFF, JOINT_SPEED_SHARE, Snag, Stroke, probe_times, time_stroke
 from weld_planning.transit import search_berth
 
 _STAND_OFFS = (0.08, 0.04, 0.16)
+_ASLANT = (0.012, 0.025, 0.07)  # along the wire, upward, and along the seam
 _APPROACH_SPEED = 0.05
 _ATTEMPTS = 12
 _RAMP_POINTS = 3
+_MAX_SLOWING = 3
 _SHORTEST_PASS = 0.005
+_SAME_PLACE = 0.008
 
 
 @dataclass(frozen=True)
@@ -49,7 +52,9 @@ class _Stuck(Impasse):
     """A route fails at this distance along its course, where another may not."""
 
     def __init__(self, snag: Snag, route: Route, distance: float) -> None:
-        super().__init__(str(snag), route.sweep.course.point(distance))
+        super().__init__(
+            str(snag), route.sweep.course.point(distance), scanning=route.sweep.scanning
+        )
         self.distance = distance
 
 
@@ -81,14 +86,21 @@ def _slide(start: Array, stop: Array, speed: float) -> Stroke:
     return Stroke(poses, length, speed, "tcp", path, ARC_OFF)
 
 
-def along_wire(checker: Checker, position: Array, berth: Berth, *, down: bool) -> Move:
-    """Along the wire, to the work or away from it, as far as lets a free move go on from there."""
+def _lifts(base_from_tcp: Array) -> Iterator[Array]:
+    """Shifts away from the work: along the wire or, at the limit of the arm's reach, aslant."""
+    ahead, _, wire = base_from_tcp[:3, :3].T
+    yield from (-stand_off * wire for stand_off in _STAND_OFFS)
+    back, up, aside = _ASLANT
+    yield from (-back * wire + (0, 0, up) + way * aside * ahead for way in (1, -1))
+
+
+def lift(checker: Checker, position: Array, berth: Berth, *, down: bool) -> Move:
+    """Straight to the work or away from it, as far as lets a free move go on from there."""
     robot, settings = checker.cell.robot, checker.cell.settings.robot
     speed = min(_APPROACH_SPEED, settings.transit_speed_mm_s / 1000)
     low, snags = robot.base_from("tcp", position), []
-    for stand_off in _STAND_OFFS:
-        high = low.copy()
-        high[:3, 3] -= stand_off * low[:3, 2]
+    for shift in _lifts(low):
+        high = pose(shift) @ low
         try:
             up = _slide(low, high, speed)
             goal = time_stroke(checker.planner, robot, up, (np.zeros(1), position[None]))
@@ -104,6 +116,21 @@ def along_wire(checker: Checker, position: Array, berth: Berth, *, down: bool) -
     raise snags[0]
 
 
+def _work(checker: Checker, route: Route, stroke: Stroke, guide: tuple[Array, Array]) -> Move:
+    """A stroke's goal, checked if it is short enough to send. A scan slows down for the joints."""
+    robot = checker.cell.robot
+    goal = time_stroke(checker.planner, robot, stroke, guide)
+    if route.sweep.scanning:
+        speeds = np.abs(goal.at(probe_times(goal, stroke.speed), 1)) / robot.limits[2]
+        if 1 < (rush := 1.05 * speeds.max() / JOINT_SPEED_SHARE) < _MAX_SLOWING:
+            stroke = replace(stroke, speed=stroke.speed / rush)
+            goal = time_stroke(checker.planner, robot, stroke, guide)
+    work = Move.of(goal, route.sweep.berth, stroke)
+    if len(work.times) <= checker.cell.settings.robot.max_points:
+        checker.check(work, work.positions[0])
+    return work
+
+
 def _passes(checker: Checker, route: Route, first: float, last: float) -> list[Pass]:
     """One pass over a stretch, or several if one goal cannot hold the points that it needs."""
     robot, most = checker.cell.robot, checker.cell.settings.robot.max_points
@@ -111,13 +138,11 @@ def _passes(checker: Checker, route: Route, first: float, last: float) -> list[P
     stroke = _stroke(robot, route, first - overlap, last + overlap)
     guide = route.distance - first + overlap, route.positions
     try:
-        work = Move.of(time_stroke(checker.planner, robot, stroke, guide), sweep.berth, stroke)
-        if (count := len(work.times)) <= most:
-            checker.check(work, work.positions[0])
+        work = _work(checker, route, stroke, guide)
     except Snag as snag:
         distance = first - overlap + stroke.at(np.array(snag.time))[0].item()
         raise _Stuck(snag, route, distance) from snag
-    if count > most:
+    if (count := len(work.times)) > most:
         pieces = int(np.ceil(count / (most - _RAMP_POINTS)))
         knots = first - overlap + stroke.at(work.times)[0]
         cuts = np.quantile(knots, np.arange(1, pieces) / pieces)
@@ -129,7 +154,7 @@ def _passes(checker: Checker, route: Route, first: float, last: float) -> list[P
     lifts = []
     for end, distance in ((0, first), (-1, last)):
         try:
-            lifts.append(along_wire(checker, work.positions[end], sweep.berth, down=end == 0))
+            lifts.append(lift(checker, work.positions[end], sweep.berth, down=end == 0))
         except Snag as snag:
             raise _Stuck(snag, route, distance) from snag
     return [Pass(lifts[0], work, lifts[1])]
@@ -137,7 +162,7 @@ def _passes(checker: Checker, route: Route, first: float, last: float) -> list[P
 
 def plan_passes(checker: Checker, ladder: Ladder) -> list[Pass]:
     """Checked passes along a ladder's best routes. What fails between rungs is searched round."""
-    failures = []
+    failures: list[_Stuck] = []
     for _ in range(_ATTEMPTS):
         try:
             return [
@@ -148,4 +173,8 @@ def plan_passes(checker: Checker, ladder: Ladder) -> list[Pass]:
         except _Stuck as stuck:
             failures.append(stuck)
             ladder.avoid(stuck.distance)
+        except Impasse as impasse:  # of our own making, where every hold there has been tried
+            if failures and np.linalg.norm(failures[-1].place - impasse.place) < _SAME_PLACE:
+                raise failures[-1] from impasse
+            raise
     raise failures[0]

@@ -13,11 +13,11 @@ class Unreachable(Refusal):
 
 
 class Impasse(Unreachable):
-    """No way of holding the tool gets past this place on a seam."""
+    """No way of holding the tool gets past this place on a seam, in a weld or in a scan."""
 
-    def __init__(self, text: str, place: Array) -> None:
+    def __init__(self, text: str, place: Array, *, scanning: bool = False) -> None:
         super().__init__(text)
-        self.place = place
+        self.place, self.scanning = place, scanning
 
 
 @dataclass(frozen=True)

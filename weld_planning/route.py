@@ -44,6 +44,11 @@ class Sweep:
     overlap: float | None = None
     manner: Manner = FREE
 
+    @property
+    def scanning(self) -> bool:
+        """Whether the laser follows the course, with the arc off."""
+        return self.link == "laser"
+
     @cached_property
     def effort(self) -> PchipInterpolator:
         """A function of distance that rises by one for each 40 mm, and for each step of turning."""
@@ -73,7 +78,7 @@ class Route:
         The laser must turn with the seam. The torch need not, and takes a corner at its own pace.
         """
         course = self.sweep.course
-        return np.outer(course.heading_at(distance), (self.sweep.link == "tcp", 0, 0))
+        return np.outer(course.heading_at(distance), (not self.sweep.scanning, 0, 0))
 
     @cached_property
     def _holds(self) -> PchipInterpolator:

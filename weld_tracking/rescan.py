@@ -18,7 +18,7 @@ from weld_core.seam import Seam
 from weld_tracking.following import MIN_TRACK, Trail, beyond_rim, follow, offsets_from, points_along
 from weld_tracking.measuring import Sighting
 
-MAX_RESCANS = 2
+MAX_RESCANS = 4
 _STEP = 0.001
 _SMOOTHING = 2  # steps
 _AT_THE_END = 0.002

@@ -15,6 +15,7 @@ from weld_inspection.laser.surface import Surface, medians
 _SLOPES = {"fillet": 1.0, "lap": 1.0, "corner": -1.0}  # outward; all other plates lie level
 _MAX_TILT = np.radians(14)
 _MIN_FACE_M = 0.0008
+_OWN_FACE_M, _STRAIGHT_SHARE = 0.003, 0.7
 _MAX_SHIFT_M, _MAX_BEND = 0.001, np.radians(6)
 _SMOOTHING = 15  # stations
 _OUTWARD = np.array([-1, 1])[:, None]
@@ -75,6 +76,11 @@ def _facelike(surface: Surface, kind: str) -> tuple[Array, Array]:
     return slopes, (slopes > least) & (slopes < most)
 
 
+def _own_slopes(x: Array, z: Array, on: Array) -> Array:
+    centred = x - _mean(x, on)[..., None]
+    return _mean(centred * z, on) / _mean(centred**2, on)
+
+
 def _fit(surface: Surface, kind: str) -> tuple[Array, Array]:
     """Heights and slopes of lines that grow inward from the outermost stretch of each face."""
     resolution, (x, z), (slopes, like) = (
@@ -89,10 +95,15 @@ def _fit(surface: Surface, kind: str) -> tuple[Array, Array]:
     for tolerance in resolution.roughness * np.array([2, 1.5, 1]):
         on = like & (np.abs(z - slope[..., None] * x - height[..., None]) < tolerance)
         on &= on.sum(axis=-1, keepdims=True) >= resolution.samples(_MIN_FACE_M)
-        centred = x - _mean(x, on)[..., None]
-        slope = _steadied(_mean(centred * z, on) / _mean(centred**2, on))
+        slope = _steadied(_own_slopes(x, z, on))
         height = _mean(z - slope[..., None] * x, on)
-    return height, slope
+    # Round a tube's corner a face looks bent and tilted, and there its innermost stretch counts.
+    near = like & (np.abs(z - slope[..., None] * x - height[..., None]) < 6 * resolution.roughness)
+    count, enough = np.cumsum(near, axis=-1), resolution.samples(_OWN_FACE_M)
+    bent = (count[..., -1] > enough) & (on.sum(axis=-1) < _STRAIGHT_SHARE * count[..., -1])
+    on = np.where(bent[..., None], near & (count <= enough), on)
+    slope[bent] = _own_slopes(x, z[bent], on[bent])
+    return _mean(z - slope[..., None] * x, on), slope
 
 
 def _extents(surface: Surface, height: Array, slope: Array) -> tuple[Array, Array, Array]:
