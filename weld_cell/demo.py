@@ -35,9 +35,11 @@ _FROM_BOTH_SIDES_DEG = (
     (-37.4, 43.8, 116.1, 25.8, -100.6, 97.5),
     (29.7, 29.1, 96.8, 84.1, -56.5, 105.6),
 )
-_TOWARD_THE_ENDS_DEG = (
-    (-40.8, 35.2, 117.7, 40.9, -56.2, 115.4),
-    (11.0, 25.0, 101.6, 47.9, -76.1, 79.7),
+_EACH_HALF_TWICE_DEG = (
+    (-34.8, 27.4, 90.4, 23.4, -99.9, 31.1),
+    (11.2, 27.6, 80.6, -7.7, -95.7, -8.9),
+    (10.0, 35.3, 102.6, 16.1, -25.3, 158.1),
+    (-23.2, 34.5, 79.8, -74.5, -16.3, -88.7),
 )
 _DEFECTS_M = {"undercut": 0.0006, "excess": 0.0045, "skip": 0.0}
 
@@ -115,7 +117,7 @@ def _taught(part: str, cell: Cell) -> Program | None:
         return None
     first, *others = cell.settings.views_deg
     if part == "long_butt":
-        return Program(format=1, views_deg=(first, *others, *_TOWARD_THE_ENDS_DEG))
+        return Program(format=1, views_deg=(first, *_EACH_HALF_TWICE_DEG))
     return Program(format=1, views_deg=(first, *_FROM_BOTH_SIDES_DEG, *others))
 
 

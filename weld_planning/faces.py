@@ -4,12 +4,13 @@ The laser cannot reach the stretch before a wall, so there the weld follows the 
 """
 
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 from scipy.interpolate import CubicSpline
 from scipy.spatial import cKDTree
 
-from weld_core.curves import arclength, interpolate, nearest, stations, tangents
+from weld_core.curves import arclength, find_corners, interpolate, nearest, stations, tangents
 from weld_core.geometry import Array, dot, reject, robust_plane, unit
 from weld_core.seam import Seam
 from weld_planning.surfaces import Surfaces
@@ -23,7 +24,7 @@ _WALL_PATCH_M = (0.012, 0.04)  # from both faces: clear of any weld at the wall'
 _MIN_POINTS = 40
 _KNOT_M = 0.01
 _STIFFNESS = 20.0
-_BLUR_PX = 2.3  # stereo matching fills an open root by about 1.3 of them
+_BLUR_PX = 2.0  # stereo matching fills an open root by 1.1 to 1.8 of them
 _MAX_WANDER_M = 0.003
 _NOISE_M = 0.0005
 _ROOT_M = 0.0015
@@ -132,6 +133,20 @@ def to_walls(seam: Seam, seen: Surfaces) -> tuple[Seam, list[list[float]]]:
     if (bowed := _along_faces(Seam(points, normals, seam.kind), seen)) is None:
         return seam, []
     return bowed, bowed.points[ends].tolist()
+
+
+def at_inside_corners(seam: Seam) -> list[Seam]:
+    """An open fillet's legs between the corners at which it turns toward the torch."""
+    even, reach = seam.resampled(0.001), round(_WALL_SEARCH_M / 0.001)
+    points, normals = even.points, even.normals
+    cuts = [
+        index
+        for index in find_corners(points, reach)
+        if not seam.closed
+        and (points[index + reach] - points[index]) @ normals[index - reach] > _WALL_SEARCH_M / 3
+    ]
+    spans = pairwise([0, *cuts, len(points) - 1])
+    return [even.take(slice(start, stop + 1)) for start, stop in spans] if cuts else [seam]
 
 
 def under_a_web(seam: Seam, seen: Surfaces) -> bool:

@@ -13,7 +13,7 @@ from weld_core.errors import Refusal
 from weld_core.geometry import Array, apply, describe, dot
 from weld_core.mask import SeamMask
 from weld_core.seam import Centerline, Seam
-from weld_planning.faces import has_bead, to_walls, under_a_web
+from weld_planning.faces import at_inside_corners, has_bead, to_walls, under_a_web
 from weld_planning.stitching import Stretch, stitch
 from weld_planning.surfaces import Surfaces
 from weld_planning.survey import bare_table, find_seams, locate, outside_depth, without_table
@@ -27,6 +27,7 @@ _ECHO_PX = 16
 _ECHO_M = 0.02
 _OWN_BELIEF = 0.3
 _NEWS_PX = 20
+_SCRATCH_M = 0.15
 _FACING = 0.6  # the cosine between a seam's normal and the way to a camera that sees it
 _GRAZING = 0.4  # likewise for one that looks down a web, and so cannot locate the seam at its foot
 
@@ -94,6 +95,17 @@ def _finding(stretch: Stretch, first: View, its_lines: Sequence[Centerline]) -> 
     return Finding(line, seam)
 
 
+def _between_walls(finding: Finding, first: View) -> list[Finding]:
+    """A fillet, cut at its inside corners: no torch goes round one."""
+    seam = finding.seam
+    if seam is None or seam.kind != "fillet" or len(legs := at_inside_corners(seam)) == 1:
+        return [finding]
+    return [
+        replace(finding, line=_in_first_view(finding.line, leg.points, first), seam=leg)
+        for leg in legs
+    ]
+
+
 def _by_its_faces(finding: Finding, seen: Surfaces) -> Finding:
     seam = finding.seam
     if seam is None or seam.kind != "fillet" or seam.closed:
@@ -139,7 +151,7 @@ def _without_echoes(known: list[Stretch]) -> list[Stretch]:
 
 
 def _traced(
-    first: View, views: Sequence[View], seen: Surfaces, settings: Settings
+    first: View, views: Sequence[View], seen: Surfaces, settings: Settings, *, hopeful: bool = False
 ) -> tuple[SeamMask, list[Finding]]:
     mask, lines = find_seams(first, settings)
     known: list[Stretch] = []
@@ -147,7 +159,8 @@ def _traced(
     for index, view in enumerate(views):
         if index and not _has_news(view, known, settings):
             continue
-        merged = merge([view, *views[:index], *views[index + 1 :]]) if index else first
+        others = *views[:index], *views[index + 1 :]
+        merged = merge([view, *others], hopeful=hopeful) if index else first
         for line in find_seams(merged, settings)[1] if index else lines:
             try:
                 stretch = _stretch(line, merged, seen, settings)
@@ -165,11 +178,19 @@ def _traced(
     ]
 
 
+def _faint(views: Sequence[View], seen: Surfaces, settings: Settings) -> list[Finding]:
+    """The longest seam that any one view shows, if it is too long to be a scratch.
+
+    A tight joint in dark steel may show from one side only.
+    """
+    _, findings = _traced(merge(views, hopeful=True), views, seen, settings, hopeful=True)
+    lengths = [each.seam.length if each.seam else 0 for each in findings]
+    return [findings[np.argmax(lengths)]] if max(lengths, default=0) > _SCRATCH_M else []
+
+
 def _without(tubes: Sequence[Tube], view: View) -> View:
-    probability = view.mask.probability
-    for tube in tubes:
-        probability = probability * ~tube.silhouette(view)
-    return replace(view, mask=replace(view.mask, probability=probability))
+    hidden = np.any([tube.silhouette(view) for tube in tubes], axis=0)
+    return replace(view, mask=replace(view.mask, probability=view.mask.probability * ~hidden))
 
 
 def overview(
@@ -177,13 +198,16 @@ def overview(
 ) -> tuple[SeamMask, list[Finding]]:
     """The first view's mask, and what all views find. ``first`` is the `merge` of the views."""
     tubes = find_tubes(seen := Surfaces.of(views, settings.table.max_m[2]))
-    rest = [_without(tubes, view) for view in views]
-    mask, findings = _traced(_without(tubes, first), rest, seen, settings)
-    findings = [_by_its_faces(finding, seen) for finding in findings]
+    bare, *rest = (_without(tubes, view) for view in (first, *views))
+    mask, findings = _traced(bare, rest, seen, settings)
+    if len(views) > 1 and not (findings or tubes):
+        findings = _faint(views, seen, settings)
+    findings = [
+        _by_its_faces(part, seen) for each in findings for part in _between_walls(each, first)
+    ]
     for tube in tubes:
         pixels = seen_from(first, tube.seam.points)[0].astype(float)
         line = Centerline(pixels, (), "fillet", tube.confidence)
         findings.append(Finding(line, tube.seam, solid=tube.wall))
-        shown = np.where(tube.silhouette(first), first.mask.probability, mask.probability)
-        mask = replace(mask, probability=shown)
-    return mask, findings
+    at_tubes = first.mask.probability - bare.mask.probability
+    return replace(mask, probability=np.maximum(mask.probability, at_tubes)), findings

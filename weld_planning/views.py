@@ -81,8 +81,11 @@ def _blend(votes: list[Array], weights: list[Array]) -> Array:
     return np.where(carried & ~beside, np.maximum(mean, np.minimum(best, _ONE_VIEW)), mean)
 
 
-def merge(views: Sequence[View]) -> View:
-    """The first view, with its glare's depth filled in from the others and all masks blended."""
+def merge(views: Sequence[View], *, hopeful: bool = False) -> View:
+    """The first view, with its glare's depth filled in from the others and all masks blended.
+
+    If ``hopeful``, a seam that one view shows is not outvoted by those that show none.
+    """
     first, *others = map(trusted, views)
     depth, dazzled = (
         first.frame.depth,
@@ -108,4 +111,5 @@ def merge(views: Sequence[View]) -> View:
         )
         votes.append(vote * ~hidden)
         weights.append(weight * ~hidden + 1e-6)
-    return replace(merged, mask=replace(first.mask, probability=_blend(votes, weights)))
+    probability = np.max(votes, axis=0) if hopeful else _blend(votes, weights)
+    return replace(merged, mask=replace(first.mask, probability=probability))
