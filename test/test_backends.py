@@ -10,7 +10,8 @@ import numpy as np
 import pytest
 from seams import LINE, SPEED, box, motion_in, seam
 
-from weld_cell.placements import Placement, lay_out, touches
+from weld_cell.placements import Placement, lay_out
+from weld_cell.touching import touches
 from weld_planning.embedded import EmbeddedPlanner
 from weld_planning.planner import Berth
 from weld_sim import meshes

@@ -11,15 +11,15 @@ from typing import Any
 import numpy as np
 
 from weld_cell.demo import Run, Scenario, simulate, summary
-from weld_cell.placements import touches
 from weld_cell.programs import program_of
+from weld_cell.record import RAN_TO_ITS_END
+from weld_cell.touching import touches
 from weld_cell.workers import in_workers
 from weld_core.program import Program
 from weld_perception.segmenter import Segmenter
 from weld_planning.checks import Move
 from weld_sim.fabrications import ALL_PARTS
 
-_ENDED = ("done", "partial")
 _MIN_COVERAGE = 0.95
 _segmenter = cache(partial(Segmenter, threads=1))
 
@@ -70,7 +70,7 @@ def wrong_parts(scenario: Scenario, count: int) -> list[Scenario]:
 
 def is_sound(job: dict[str, Any]) -> bool:
     """Whether a job ran to its end, and welded the part and nothing else."""
-    clean = job["status"] in _ENDED and not (job["touched"] or job["stray_mm"])
+    clean = job["status"] in RAN_TO_ITS_END and not (job["touched"] or job["stray_mm"])
     return clean and job["coverage"] >= _MIN_COVERAGE
 
 
@@ -87,12 +87,12 @@ def combine(name: str, jobs: Sequence[dict[str, Any]]) -> dict[str, Any]:
     return {
         "part": name,
         "jobs": len(jobs),
-        "refused": sum(job["status"] not in _ENDED for job in jobs),
+        "refused": sum(job["status"] not in RAN_TO_ITS_END for job in jobs),
         "partial": sum(job["status"] == "partial" for job in jobs),
         "camera_offset_mm": over("camera_offset_mm", "mean"),
         "weld_error_mm": over("weld_error_mm", "rms", power=2),
         "coverage": round(
-            float(np.mean([job["coverage"] * (job["status"] in _ENDED) for job in jobs])), 4
+            float(np.mean([job["coverage"] * (job["status"] in RAN_TO_ITS_END) for job in jobs])), 4
         ),
         "welded": round(float(np.mean([job["coverage"] for job in jobs])), 4),
         "touched": sum(job["touched"] for job in jobs),

@@ -10,24 +10,20 @@ from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any
 
-import fcl
 import numpy as np
 
+from weld_cell.touching import touches
 from weld_cell.workers import in_workers
 from weld_core.cell import Cell
-from weld_core.curves import stations
 from weld_core.geometry import Array, describe, pose
 from weld_core.mask import SeamMask
-from weld_core.robot import Robot, Shape
 from weld_core.seam import Seam
 from weld_planning.backends import make_planner, with_planner
 from weld_planning.checks import Move
-from weld_planning.clearance import mesh_object, shape_object
 from weld_planning.kinematics import solve_afar, wound
 from weld_planning.motion import Motion
 from weld_planning.obstacles import obstacle_points
 from weld_planning.planner import Berth, Unreachable
-from weld_planning.sampling import thin_out
 from weld_planning.views import View, merge
 from weld_sim.parts import PARTS
 from weld_sim.world import World
@@ -38,8 +34,6 @@ REGIONS = {"middle": ((0.45, -0.4), (0.9, 0.4)), "table": ((-np.inf, -np.inf), (
 _VIEW_TURNS = np.radians(sorted(range(-165, 181, 15), key=abs))
 _VIEW_ROLLS = np.radians([0, 30, -30, 180])
 _VIEW_BERTH = Berth(0.04, 0.04, None)
-_TOUCH_STEP = Berth(0.001, 0.001, None)
-_WIRE_RADIUS = 0.0006
 
 
 @dataclass(frozen=True)
@@ -101,30 +95,6 @@ def _job_moves(motion: Motion, seam: Seam) -> list[Move]:
         moves += [each.approach, each.work, each.retreat]
         here = each.retreat.positions[-1]
     return [*moves, motion.transit(here, cell.home)]
-
-
-def touches(robot: Robot, stick_out: float, triangles: Array, moves: Sequence[Move]) -> bool:
-    """Whether any shape meets the triangles (n, 3, 3), looked at for every 2 mm that it moves.
-
-    The wire counts too, except where it is meant to touch the work.
-    """
-    vertices = triangles.reshape(-1, 3)
-    scene = mesh_object(vertices, np.arange(len(vertices)).reshape(-1, 3))
-    half_wire = np.array([_WIRE_RADIUS, _WIRE_RADIUS, stick_out / 2])
-    wire = Shape("tcp", pose((0, 0, -stick_out / 2)), half_wire, "cylinder")
-    for move in {id(move): move for move in moves}.values():
-        times = stations(move.duration, 0.02)
-        positions = move.at(thin_out(robot, times, move.at(times), _TOUCH_STEP))
-        bodies = robot.bodies(positions)
-        for shape in (*robot.shapes, *([] if move.berth.wire is None else [wire])):
-            link, solid = robot.links[shape.link], shape_object(shape, 0)
-            poses = bodies[link.body] @ (link.body_from_link @ shape.link_from_shape)
-            lowest = poses[:, 2, 3] - np.abs(poses[:, 2, :3]) @ shape.half_size
-            for each in poses[(lowest <= vertices[:, 2].max()) & (link.body > 0)]:
-                solid.setTransform(fcl.Transform(each[:3, :3], each[:3, 3]))
-                if fcl.collide(solid, scene):
-                    return True
-    return False
 
 
 def lay_out(placement: Placement) -> tuple[Motion, World, Seam]:

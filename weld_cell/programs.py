@@ -4,7 +4,7 @@ import numpy as np
 
 from weld_cell.approval import edited
 from weld_cell.guard import Halt
-from weld_cell.record import Record, SeamRecord, rows
+from weld_cell.record import RAN_TO_ITS_END, Record, SeamRecord, rows
 from weld_core.cell import Cell
 from weld_core.curves import nearest, resample
 from weld_core.edits import Edits
@@ -22,7 +22,7 @@ _PATH_STEP_M = 0.004
 
 
 def _program_seam(entry: SeamRecord) -> ProgramSeam:
-    found, weld = resample(np.array(entry.found), _PATH_STEP_M), None
+    found, weld = entry.found_seam.resampled(_PATH_STEP_M), None
     if entry.status != "dropped":
         weld = {
             "procedure": entry.procedure,
@@ -32,14 +32,14 @@ def _program_seam(entry: SeamRecord) -> ProgramSeam:
         }
     about = {"kind": entry.kind, "work_top_m": entry.work_top_m, "weld": weld}
     return ProgramSeam.model_validate(
-        about | {"points_m": rows(found[:, :3]), "normals": rows(found[:, 3:])}
+        about | {"points_m": rows(found.points), "normals": rows(found.normals)}
     )
 
 
 def program_of(record: Record) -> Program:
     """What was approved in a job that welded, or ran dry over, all of its seams."""
     seams = [entry for entry in record.seams if entry.piece_of is None]
-    if record.status not in ("done", "partial") or not all(entry.found for entry in seams):
+    if record.status not in RAN_TO_ITS_END or not all(entry.found for entry in seams):
         raise BadInput(f"only a job that ran to its end can be saved; this one is {record.status}")
     order = sorted(seams, key=lambda entry: entry.scans_s or [(np.inf, np.inf)])
     return Program(format=1, views_deg=record.views_deg, seams=(*map(_program_seam, order),))

@@ -28,6 +28,7 @@ from weld_tracking.measuring import Measurement
 RECORD, PHOTO, MASK = "record.json", "photo.jpg", "mask.png"
 LAST_LOOK, OBSTACLES = "last_look.png", "obstacles.npy"
 OPEN_JOINT, BEAD_PHOTO = "joint_{}.npz", "bead_{}.png"
+RAN_TO_ITS_END = "done", "partial"
 
 Rows = list[list[float]]
 SeamStatus = Literal["found", "scanned", "struck", "welded", "rehearsed", "dropped", "refused"]
@@ -204,6 +205,12 @@ class SeamRecord(_Entry):
         along_mm = 1000 * arclength(np.array(self.corrected_m))
         first, last = along_mm[self.measured][[0, -1]]
         return float(first), float(along_mm[-1] - last)
+
+    @property
+    def found_seam(self) -> Seam:
+        """As the views gave it. A seam's further pieces have none."""
+        points, normals = np.hsplit(np.array(self.found), 2)
+        return Seam(points, unit(normals), self.kind)
 
     @property
     def camera_seam(self) -> Seam:

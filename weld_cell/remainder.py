@@ -9,7 +9,7 @@ from weld_core.curves import arclength, nearest, runs
 from weld_core.errors import Refusal
 from weld_core.geometry import Array
 from weld_core.seam import Seam
-from weld_planning.division import OVERLAP_M
+from weld_planning.reaches import OVERLAP_M
 from weld_tracking.measuring import Measurement
 
 _ON_SEAM_M = 0.0015  # a bead's toes and crown are further off

@@ -3,7 +3,7 @@
 import numpy as np
 
 from weld_cell.record import Left, Record, SeamRecord, rows
-from weld_core.curves import arclength, nearest
+from weld_core.curves import nearest
 from weld_core.seam import Seam
 
 _END_SLACK_M = 0.005
@@ -14,12 +14,10 @@ _SCAN_END_M = 0.0015  # past the overrun, where a scan comes to rest
 
 def _shown(entry: SeamRecord, stretch: Seam) -> float:
     """How much of a stretch the views showed. A second scan runs on past that, to find the end."""
-    found = entry.found  # which a seam's further pieces lack
-    if not (entry.rescans_s and found) or found[0] == found[-1]:
+    if not (entry.rescans_s and entry.found) or (seen := entry.found_seam).closed:
         return stretch.length
-    seen = np.array(found)[:, :3]
-    along = nearest(seen, stretch.points, extend=True)[0]
-    return float(np.ptp(along.clip(0, arclength(seen)[-1])))
+    along = nearest(seen.points, stretch.points, extend=True)[0]
+    return float(np.ptp(along.clip(0, seen.length)))
 
 
 def shortfalls(entry: SeamRecord, corrected: Seam, overrun: float) -> list[Left]:

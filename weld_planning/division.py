@@ -6,7 +6,7 @@ Each piece is scanned and welded in one posture, so that the arm's errors still 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import pairwise, product
+from itertools import product
 
 import numpy as np
 
@@ -17,17 +17,19 @@ from weld_planning.course import Course
 from weld_planning.manner import Manner
 from weld_planning.motion import Motion, Rehearsal
 from weld_planning.planner import Impasse, Unreachable
+from weld_planning.reaches import (
+    OVERLAP_M,
+    SHORTEST_M,
+    SHY_M,
+    Reach,
+    chain_along,
+    chain_round,
+    faults_of,
+)
 
-OVERLAP_M = 0.005
-"""By how much a weld runs onto the bead that it carries on."""
-
-_SHORTEST_M = 0.02
 _OVERRUN_M = 0.002
 _OFF_THE_WALL_M = 0.002  # no laser checks where the camera has put that
 _UNDER_A_TACK_M = 0.015  # a scan may end on a tack weld or a bead, and so lose the joint early
-_LOOP_OPENING_M = 0.02
-_AS_GOOD_M = 0.002
-_SHY_M = 0.005  # of a place where a piece has failed
 _UNDER_THE_BEAD_M = 0.001
 _ATTEMPTS = 10
 _PAST_A_SCAN_M = (0.005, 0.01, 0.015)
@@ -56,68 +58,6 @@ class Division:
         return cls(plan.seam, [plan], [])
 
 
-@dataclass(frozen=True)
-class _Reach:
-    """Distances along a seam between which one posture can weld it, and can scan it."""
-
-    posture: Manner
-    first: float
-    last: float
-    scanned: tuple[float, float]
-
-    def moved(self, by: float) -> "_Reach":
-        scanned = self.scanned[0] + by, self.scanned[1] + by
-        return _Reach(self.posture, self.first + by, self.last + by, scanned)
-
-    def around(self, distance: float, shy: float, *, scanning: bool) -> list["_Reach"]:
-        """What is left on either side of a place where a scan, or else a weld, fails after all."""
-        low, high = self.scanned if scanning else (self.first, self.last)
-        if not low - 2 * _SHY_M < distance < high + 2 * _SHY_M:
-            return [self]
-        spans = (low, min(distance, high) - shy), (max(distance, low) + shy, high)
-        return [
-            replace(self, scanned=span) if scanning else replace(self, first=span[0], last=span[1])
-            for span in spans
-            if span[1] - span[0] >= _SHORTEST_M
-        ]
-
-    def ends_near(self, distance: float) -> bool:
-        """Whether its scan or its weld starts or stops about there."""
-        return any(
-            abs(end - distance) < _SHY_M / 2 for end in (self.first, self.last, *self.scanned)
-        )
-
-    def within(self, start: float, stop: float) -> "_Reach":
-        """As much of it as lies between two distances."""
-        first, last, low, high = np.clip([self.first, self.last, *self.scanned], start, stop)
-        return _Reach(self.posture, first, last, (low, high))
-
-    @property
-    def worthwhile(self) -> bool:
-        """Whether enough of it can be measured."""
-        return min(self.last, self.scanned[1]) - max(self.first, self.scanned[0]) >= _SHORTEST_M
-
-
-def _chain(reaches: Sequence[_Reach], start: float, stop: float, most: int) -> list[_Reach]:
-    """The fewest reaches that cover the most of a stretch. Earlier ones win a tie."""
-    chain: list[_Reach] = []
-    while len(chain) < most and (ahead := [r for r in reaches if r.last > start + _AS_GOOD_M]):
-        begins = max(min(each.first for each in ahead) + _AS_GOOD_M, start - OVERLAP_M)
-        if start >= stop or begins >= stop:
-            break
-        ahead = [each for each in ahead if each.first <= begins]
-        furthest = min(max(each.last for each in ahead), stop + _AS_GOOD_M)
-        chain.append(next(each for each in ahead if each.last >= furthest - _AS_GOOD_M))
-        start = chain[-1].last
-    return chain
-
-
-def _worth(chain: Sequence[_Reach], lap: float) -> tuple[float, int, float]:
-    """What a chain round a loop leaves open, then its count, then the room at its tightest cut."""
-    overlaps = np.array([a.last - b.first for a, b in pairwise([*chain, chain[0].moved(lap)])])
-    return round((OVERLAP_M - overlaps).clip(0).sum(), 3), len(chain), -overlaps.min()
-
-
 def _length(covered: Sequence[Array]) -> float:
     """What some pieces weld, if each is to overlap the next."""
     return sum(last - first - OVERLAP_M for first, last in covered)
@@ -134,7 +74,7 @@ class _Divider:
     trimmed: tuple[bool, bool]
     walls: tuple[bool, bool]
 
-    def _reaches(self) -> Iterator[_Reach]:
+    def _reaches(self) -> Iterator[Reach]:
         usual, lap = int(np.sign(self.motion.cell.home[4])), self.seam.length
         for bend, side in product((usual, -usual), (1, -1)):
             posture = Manner(bend, side)
@@ -145,9 +85,9 @@ class _Divider:
                 first += _OFF_THE_WALL_M * self.walls[0]
                 last -= _OFF_THE_WALL_M * self.walls[1]
                 for by in lap * np.array([0, -1, 1] if self.seam.closed else [0]):
-                    yield _Reach(posture, first + by, last + by, scanned)
+                    yield Reach(posture, first + by, last + by, scanned)
 
-    def _measurable(self, reaches: Sequence[_Reach], beyond: float) -> list[_Reach]:
+    def _measurable(self, reaches: Sequence[Reach], beyond: float) -> list[Reach]:
         """Each with its weld no further than ``beyond`` from its scan, except before a wall."""
         most = self.motion.cell.settings.procedure.max_unmeasured_mm / 1000
         blind, found = max(most - _UNDER_A_TACK_M, -_OVERRUN_M), []
@@ -159,24 +99,13 @@ class _Divider:
             found.append(replace(reach, first=first, last=last))
         return [each for each in found if each.worthwhile]
 
-    def _round(self, reaches: Sequence[_Reach]) -> list[_Reach]:
-        lap, most = self.seam.length, self.motion.cell.settings.procedure.max_pieces
-        reaches = [r.within(-np.inf, r.first + lap - _LOOP_OPENING_M) for r in reaches]
-        laps = [each.moved(turns * lap) for each in reaches for turns in (-1, 0, 1, 2)]
-        chains = [
-            [each, *_chain(laps, each.last, each.first + lap + _SHORTEST_M / 2, most - 1)]
-            for each in reaches
-        ]
-        chains = [[r for r in chain if r.first < chain[0].first + lap - 1e-6] for chain in chains]
-        return min(chains, key=lambda chain: _worth(chain, lap), default=[])
-
-    def _chain(self, reaches: Sequence[_Reach]) -> list[_Reach]:
-        """On a loop, which has no end to find, the least is unmeasured that leaves the least open."""
+    def _chain(self, reaches: Sequence[Reach]) -> list[Reach]:
+        """A loop has no end to find, so its welds may outrun their scans to close a gap."""
         lap, most = self.seam.length, self.motion.cell.settings.procedure.max_pieces
         if not self.seam.closed:
-            return _chain(self._measurable(reaches, -_OVERRUN_M), 0, lap, most)
-        chains = filter(None, (self._round(self._measurable(reaches, m)) for m in _PAST_A_SCAN_M))
-        return min(chains, key=lambda chain: _worth(chain, lap)[0], default=[])
+            return chain_along(self._measurable(reaches, -_OVERRUN_M), 0, lap, most)
+        chains = [chain_round(self._measurable(reaches, m), lap, most) for m in _PAST_A_SCAN_M]
+        return min(filter(None, chains), key=lambda chain: faults_of(chain, lap)[0], default=[])
 
     def _cut(self, first: float, last: float) -> float:
         """A place near the middle of a stretch, on a straight if there is one."""
@@ -186,22 +115,22 @@ class _Divider:
         turn = np.linalg.norm(ahead[:, 1] - ahead[:, 0], axis=1)
         return float(places[np.argmin(turn + 0.2 * np.abs(np.linspace(-1, 1, 25)))])
 
-    def _ends(self, chain: Sequence[_Reach]) -> tuple[Array, Array]:
+    def _ends(self, chain: Sequence[Reach]) -> tuple[Array, Array]:
         """Where each piece starts and ends, (n, 2), and whether another overlaps it there."""
         ends, lap = np.reshape([(r.first, r.last) for r in chain], (-1, 2)), self.seam.length
         joined = np.zeros(ends.shape, bool)
         for before in range(len(chain) - (not self.seam.closed)):
             after = (before + 1) % len(chain)
             ahead = lap * (after == 0)
-            first = max(ends[after, 0] + ahead, ends[before, 0] + _SHORTEST_M)
-            last = min(ends[before, 1], ends[after, 1] + ahead - _SHORTEST_M)
+            first = max(ends[after, 0] + ahead, ends[before, 0] + SHORTEST_M)
+            last = min(ends[before, 1], ends[after, 1] + ahead - SHORTEST_M)
             if last - first >= OVERLAP_M:
                 cut = self._cut(first + OVERLAP_M / 2, last - OVERLAP_M / 2)
                 ends[before, 1], ends[after, 0] = cut + OVERLAP_M / 2, cut - OVERLAP_M / 2 - ahead
                 joined[before, 1] = joined[after, 0] = True
         return ends, joined
 
-    def _piece(self, reach: _Reach, ends: Array, joined: Array) -> Rehearsal:
+    def _piece(self, reach: Reach, ends: Array, joined: Array) -> Rehearsal:
         usual = self.motion.cell.settings.laser.overrun_mm / 1000
         room = (ends[0] - reach.scanned[0], reach.scanned[1] - ends[1])
         overruns: list[float | None] = []
@@ -218,8 +147,8 @@ class _Divider:
         return self.motion.rehearse(piece, self.speed, as_given=self.as_given, manner=manner)
 
     def _without(
-        self, reaches: list[_Reach], failed: _Reach, snag: Unreachable, earlier: Sequence[Array]
-    ) -> list[_Reach]:
+        self, reaches: list[Reach], failed: Reach, snag: Unreachable, earlier: Sequence[Array]
+    ) -> list[Reach]:
         """The reaches, less what a piece's failure has shown to be beyond them.
 
         Another posture that ends at the same place has met the same obstacle. A place is given
@@ -229,7 +158,7 @@ class _Divider:
             return [each for each in reaches if each.posture != failed.posture]
         seam, near = (
             self.seam,
-            sum(np.linalg.norm(each - snag.place) < _SHORTEST_M for each in earlier),
+            sum(np.linalg.norm(each - snag.place) < SHORTEST_M for each in earlier),
         )
         along = nearest(seam.points, snag.place[None], extend=not seam.closed)[0][0]
         for place in along + seam.length * (np.arange(-1, 3) if seam.closed else np.zeros(1)):
@@ -237,7 +166,7 @@ class _Divider:
                 part
                 for each in reaches
                 for part in (
-                    each.around(place, _SHY_M * (1 + near / 2), scanning=snag.scanning)
+                    each.around(place, SHY_M * (1 + near / 2), scanning=snag.scanning)
                     if each.posture == failed.posture or each.ends_near(place)
                     else [each]
                 )
@@ -265,7 +194,7 @@ class _Divider:
                 reason = self.motion.hindrance(self.seam, self.speed, (first + last) / 2)
             yield Gap(self.seam.between(first, last), reason or failure)
 
-    def _in_one_lap(self, reaches: Sequence[_Reach]) -> Division | None:
+    def _in_one_lap(self, reaches: Sequence[Reach]) -> Division | None:
         """A loop as it is, if some posture goes all the way round."""
         for reach in reaches:
             start = max(reach.first, reach.scanned[0]) + OVERLAP_M
@@ -278,9 +207,10 @@ class _Divider:
                     )
         return None
 
-    def _search(self, reaches: list[_Reach]) -> tuple[list[Rehearsal], list[Array], str]:
+    def _search(self, reaches: list[Reach]) -> tuple[list[Rehearsal], list[Array], str]:
         """The pieces that cover the most, their ends, and the last failure."""
-        failure, failed = "no posture of the arm carries on there", []
+        failure = "no posture of the arm carries on there"
+        failed: list[Array] = []
         planned: dict[object, Rehearsal] = {}
         tries: list[tuple[list[Rehearsal], list[Array]]] = []
         for _ in range(_ATTEMPTS):

@@ -16,7 +16,7 @@ from weld_core.seam import Centerline, Seam
 from weld_core.trajectory import JointSource, positions_at
 from weld_planning.creases import with_creases
 from weld_planning.lifting import lift
-from weld_planning.tracing import MIN_CONFIDENCE, trace
+from weld_planning.tracing import believable, trace
 from weld_planning.views import View, glare, trusted
 
 MIN_THICKNESS_M = 0.0015
@@ -102,8 +102,7 @@ def find_seams(view: View, settings: Settings) -> tuple[SeamMask, list[Centerlin
         with_creases(view.mask, work_depth, frame.camera), bare | outside_depth(frame.depth)
     )
     least_px = settings.camera.min_seam_mm / 1000 * frame.camera.fx / np.nanmedian(frame.depth)
-    lines = [line for line in trace(mask) if len(line.pixels) >= least_px]
-    return mask, [line for line in lines if line.confidence >= MIN_CONFIDENCE]
+    return mask, believable(mask, least_px)
 
 
 def locate(line: Centerline, view: View, settings: Settings) -> Seam:

@@ -22,9 +22,7 @@ from weld_planning.skeleton import skeleton_paths
 MAX_GAP_SHARE = 0.12
 """Breaks up to this share of the image's long side are bridged."""
 
-MIN_CONFIDENCE = 0.7
-"""A network's centerline is not believed if its mean probability is lower."""
-
+_MIN_CONFIDENCE = 0.7
 _MIN_LENGTH_SHARE = 0.07
 _MIN_LENGTH_PX = 25
 _MIN_LENGTH_STROKES = 4
@@ -118,10 +116,12 @@ def trace(mask: SeamMask) -> list[Centerline]:
     return centerlines
 
 
-def believable(mask: SeamMask) -> list[Centerline]:
-    """Those seams in a network's mask that are too sure and too long to be a speck or a scratch."""
-    least_px = _MIN_LENGTH_SHARE * max(mask.probability.shape)
-    lines = trace(mask)
-    return [
-        each for each in lines if each.confidence >= MIN_CONFIDENCE and len(each.pixels) >= least_px
-    ]
+def believable(mask: SeamMask, least_px: float | None = None) -> list[Centerline]:
+    """Those seams in a network's mask that are too sure and too long to be a speck or a scratch.
+
+    Where the scale is unknown, the least length is a share of the image.
+    """
+    if least_px is None:
+        least_px = _MIN_LENGTH_SHARE * max(mask.probability.shape)
+    lines = (line for line in trace(mask) if len(line.pixels) >= least_px)
+    return [line for line in lines if line.confidence >= _MIN_CONFIDENCE]

@@ -59,7 +59,7 @@ def extended(measured: Seam, guide: Seam, most: tuple[float, float]) -> Seam:
 def extended_correction(found: Correction, guide: Seam, most: tuple[float, float]) -> Correction:
     """A correction with its seam `extended`, and all that is added marked as not measured."""
     seam = extended(found.seam, guide, most)
-    before = len(extended(found.seam, guide, (most[0], 0)).points) - len(found.seam.points)
+    before = int(np.linalg.norm(seam.points - found.seam.points[0], axis=1).argmin())
     added = before, len(seam.points) - len(found.seam.points) - before
     return replace(
         found,

@@ -3,7 +3,7 @@
 from argparse import Namespace
 from collections.abc import Iterator
 
-from weld_cell.cli.learning import _train_extra
+from weld_cell.cli.learning import train_extra
 from weld_cell.cli.output import Output, Row
 from weld_core.errors import BadInput
 from weld_core.files import claim_file, claim_folder
@@ -12,7 +12,7 @@ from weld_inspection.photos.examples import Examples
 from weld_inspection.photos.features import Extractor
 from weld_inspection.photos.model import save_model
 
-with _train_extra():
+with train_extra():
     from weld_inspection.paper.comparison import experiments
     from weld_inspection.photos import scores
     from weld_inspection.photos.backbone import export_backbone

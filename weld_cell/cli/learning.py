@@ -13,7 +13,8 @@ from weld_perception.segmenter import SHIPPED_MODEL, STRIDE
 
 
 @contextmanager
-def _train_extra() -> Iterator[None]:
+def train_extra() -> Iterator[None]:
+    """Around imports that need the ``train`` extra, to say so if it is missing."""
     os.environ.setdefault("GOMP_SPINCOUNT", "3000")  # long spins crawl when the cores are shared
     try:
         yield
@@ -23,7 +24,7 @@ def _train_extra() -> Iterator[None]:
 
 def train_seams(args: Namespace, output: Output) -> None:
     """Fine-tune or train a seam network, and export it."""
-    with _train_extra():
+    with train_extra():
         from weld_perception.fitting import rank
         from weld_perception.training import AFRESH, FINE_TUNING, train
 
@@ -53,7 +54,7 @@ def ablation(args: Namespace, output: Output) -> None:
     """Run the paper's grid on each network, and its sweep on the first."""
     if args.crop_px % STRIDE:
         raise BadInput(f"--crop-px is {args.crop_px}; make it a multiple of {STRIDE}")
-    with _train_extra():
+    with train_extra():
         from weld_perception.ablation import Budget, Study
 
         data, test = (LabelledImages.open(path, args.seams) for path in (args.folder, args.test))

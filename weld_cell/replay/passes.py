@@ -11,7 +11,7 @@ from weld_cell.replay.tracks import Track, around
 from weld_cell.replay.transforms import Sample
 from weld_core.bags import Bag
 from weld_core.cell import LaserSettings
-from weld_core.curves import arclength, interpolate, stations, tangents
+from weld_core.curves import arclength, interpolate, nearest, stations, tangents
 from weld_core.decoding import profile_from_cloud, stamp_of
 from weld_core.geometry import Array, apply, unit
 from weld_core.seam import Seam
@@ -22,11 +22,15 @@ _STEP_M = 0.0005
 _STATION_M = 0.002
 _ASKEW = np.radians(20)  # less than the bluntest corner
 _WIRE_ON_SEAM_M = 0.005  # while scanning, it is over twice as far off
+_NEAR_THE_WIRE_M = 0.01
 _MIN_NEW_SHARE = 0.2
 _PROFILE_SPACING_M = 0.00035  # the correction has use for one profile in each half millimetre
 
 Pass = tuple[Sample, ...]
 """The laser's poses along a leg, half a millimetre or more apart."""
+
+Scans = list[list[Pass]]
+"""The passes over each leg of a seam, before one weld."""
 
 
 def _spaced(samples: Iterable[Sample]) -> Iterator[Sample]:
@@ -50,10 +54,10 @@ def _stations(leg: Seam, overrun: float) -> tuple[Array, Array, Array]:
 
 def _find_passes(
     samples: Iterable[Sample], seams: list[list[Seam]], tip: Array, laser: LaserSettings
-) -> list[list[list[Pass]]]:
-    """For each leg of each seam, the passes that show its open joint.
+) -> list[list[Scans]]:
+    """For each seam, the passes that show its open joint, apart for each weld that followed.
 
-    A pass counts if it covers new ground before the wire has come to that seam. That leaves out
+    A pass counts if it covers new ground before the wire has come to that ground. That leaves out
     the weld, during which the laser also follows the seam, and the repeated pass over the bead.
 
     Args:
@@ -71,28 +75,45 @@ def _find_passes(
     ways = cKDTree(scale * np.block([[points, directions], [points, -directions]]))
     places, unseen = cKDTree(points), np.ones(len(points), bool)
 
+    visits: list[list[Scans]] = [[] for _ in seams]
+    welded = [True] * len(seams)  # since each one's last scan
+
     def steps() -> Iterator[tuple[tuple[int, int] | None, int, Sample]]:
         """The leg that each step scans, if any, with the station and the sample at its end."""
         for before, after in pairwise(_spaced(samples)):
-            place = after.pose[:3, 3]
+            place, wire = after.pose[:3, 3], apply(after.pose, tip)
             off, way = ways.query(scale * np.append(place, unit(place - before.pose[:3, 3])))
-            clearance, nearest = places.query(apply(after.pose, tip))
+            clearance, closest = places.query(wire)
             if welding := clearance < _WIRE_ON_SEAM_M:
-                unseen[owners[:, 0] == owners[nearest, 0]] = False
+                own = owners[:, 0] == (seam := owners[closest, 0])
+                unseen[own & (np.linalg.norm(points - wire, axis=1) < _NEAR_THE_WIRE_M)] = False
+                welded[seam] = True
             station = way % len(points)
             yield (None if welding or off > 1 else tuple(owners[station])), station, after
             if not (unseen & needed).any():
                 return
 
-    passes: list[list[list[Pass]]] = [[[] for _ in each] for each in seams]
     for owner, group in groupby(steps(), lambda step: step[0]):
         if owner is not None:
-            _, visited, scan = zip(*group, strict=True)
+            (seam, leg), (_, visited, scan) = owner, zip(*group, strict=True)
             covered = np.unique(np.add.outer(visited, [-1, 0, 1]).clip(0, len(points) - 1))
             if unseen[covered].mean() > _MIN_NEW_SHARE:
-                unseen[covered] = False
-                passes[owner[0]][owner[1]].append(scan)
-    return passes
+                if welded[seam]:
+                    visits[seam].append([[] for _ in seams[seam]])
+                unseen[covered], welded[seam] = False, False
+                visits[seam][-1][leg].append(scan)
+    return visits
+
+
+def scanned_part(seam: Seam, scans: Scans) -> Seam | None:
+    """The stretch of a seam that some passes cover; None if that is about all of it."""
+    places = np.array([sample.pose[:3, 3] for leg in scans for scan in leg for sample in scan])
+    along = np.sort(nearest(seam.points, places)[0])
+    if seam.closed:  # it starts after the widest gap
+        start = along[(np.diff(along, append=along[0] + seam.length).argmax() + 1) % len(along)]
+        along = start + (along - start) % seam.length
+    part = seam.between(along.min(), along.max())
+    return part if seam.length - part.length > _NEAR_THE_WIRE_M / 2 else None
 
 
 def _runs_backward(scan: Pass, leg: Seam) -> bool:
@@ -102,7 +123,7 @@ def _runs_backward(scan: Pass, leg: Seam) -> bool:
     return bool(np.sum(np.diff(places, axis=0) * along) < 0)
 
 
-def as_travelled(legs: list[Seam], scans: list[list[Pass]]) -> tuple[list[Seam], list[list[Pass]]]:
+def as_travelled(legs: list[Seam], scans: Scans) -> tuple[list[Seam], Scans]:
     """Legs and their passes in the order of travel: a job goes whichever way suits the arm."""
     if any(_runs_backward(own[0], leg) for own, leg in zip(scans, legs, strict=True) if own):
         return split_at_corners(Seam.through(legs).take(slice(None, None, -1))), scans[::-1]
@@ -120,12 +141,12 @@ class RecordedLaser:
     tip: Array
     settings: LaserSettings
 
-    def passes(self, since: float, seams: list[list[Seam]]) -> list[list[list[Pass]]]:
-        """For each leg of each seam, the passes over its open joint that came after a time."""
+    def passes(self, since: float, seams: list[list[Seam]]) -> list[list[Scans]]:
+        """For each seam, the scans of its open joint that came after a time."""
         samples = self.track.samples(self.bag.between(since))
         return _find_passes(samples, seams, self.tip, self.settings)
 
-    def measure(self, scans: list[list[Pass]]) -> list[list[Sighting]]:
+    def measure(self, scans: Scans) -> list[list[Sighting]]:
         """For each leg, the joint in its passes' profiles."""
         return [[each for scan in leg for each in self._measure(scan)] for leg in scans]
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from weld_cell.procedures import choose_procedure
 from weld_cell.record import PHOTO, Listener, Record, SeamRecord, save_mask
-from weld_cell.replay.passes import Pass, RecordedLaser, as_travelled
+from weld_cell.replay.passes import RecordedLaser, Scans, as_travelled, scanned_part
 from weld_cell.replay.stills import Look, RecordedCamera
 from weld_cell.replay.topics import Wishes, camera_topics, joint_topic, profile_topic
 from weld_cell.replay.tracks import Origin, Rig, Track
@@ -52,7 +52,7 @@ def _may_refuse(entry: SeamRecord, *errors: type[WeldError]) -> Iterator[None]:
         entry.status, entry.reason = "refused", str(refusal)
 
 
-def _windows(scans: list[list[Pass]]) -> list[Window]:
+def _windows(scans: Scans) -> list[Window]:
     return [(scan[0].stamp, scan[-1].stamp) for leg in scans for scan in leg]
 
 
@@ -126,6 +126,7 @@ class Replay:
             self._note(frame.stamp, f"took view {len(looks)}")
         views = [look.view for look in looks]
         mask, findings = overview(merge(views), views, settings)
+        findings = [each for each in findings if not each.welded]
         save_mask(self.folder, mask)
         count, top = f"{len(findings)} seam{'s' * (len(findings) != 1)}", settings.table.max_m[2]
         self._note(frame.stamp, f"found {count} above the table, whose top is at z = {top:g} m")
@@ -154,28 +155,54 @@ class Replay:
         delay = settings.calibration.laser_delay_ms / 1000 if settings.calibration else 0.0
         laser = RecordedLaser(self.bag, topic, track, delay, laser_from_tcp[:3, 3], settings.laser)
         passes = laser.passes(last.left, [each.legs for each in located])
-        for each, scans in zip(located, passes, strict=True):
-            with _may_refuse(each.entry, Refusal):
-                self._correct(each, scans, laser)
+        for each, visits in zip(located, passes, strict=True):
+            if not visits:
+                number = self._number(each)
+                self._note(self.record.events[-1][0], f"the laser did not scan seam {number}")
+            for piece, scans in self._pieces(each, visits, laser):
+                with _may_refuse(piece.entry, Refusal):
+                    self._correct(piece, scans, laser)
 
-    def _correct(self, found: Found, scans: list[list[Pass]], laser: RecordedLaser) -> None:
-        entry, number = found.entry, self.record.seams.index(found.entry) + 1
+    def _number(self, found: Found) -> int:
+        return next(n for n, each in enumerate(self.found, 1) if each is found)
+
+    def _pieces(
+        self, found: Found, visits: list[Scans], laser: RecordedLaser
+    ) -> Iterator[tuple[Found, Scans]]:
+        """As in a job, the first piece takes the seam's own entry and the others come last."""
+        whole, unscanned = Seam.through(found.legs), found.entry.model_copy()
+        for scans in visits:
+            if (part := scanned_part(whole, scans)) is None:
+                yield found, scans
+                return
+            piece = found
+            if scans is not visits[0]:
+                update = {"piece_of": self._number(found), "found": []}
+                piece = Found(found.line, unscanned.model_copy(update=update))
+                self.found.append(piece)
+                self.record.seams.append(piece.entry)
+            piece.seam, piece.legs = part, split_at_corners(part)
+            piece.entry.set_camera_seam(part)
+            since = min(scan[0].received for leg in scans for scan in leg)
+            for own in laser.passes(since, [piece.legs])[0][:1]:
+                yield piece, own
+
+    def _correct(self, found: Found, scans: Scans, laser: RecordedLaser) -> None:
+        entry, number = found.entry, self._number(found)
         legs, scans = as_travelled(found.legs, scans)
         if legs is not found.legs:
             found.seam, found.legs = Seam.through(legs), legs
             entry.set_camera_seam(found.seam)
         entry.scans_s = _windows(scans)
-        if not entry.scans_s:
-            self._note(self.record.events[-1][0], f"the laser did not scan seam {number}")
-            return
         settings, measured = self.cell.settings, laser.measure(scans)
         for _ in range(MAX_RESCANS):
             if (path := better_path(legs, measured, settings.laser)) is None:
                 break
             since = max(scan[-1].received for leg in scans for scan in leg)
-            if not all(again := laser.passes(since, [better := split_at_corners(path)])[0]):
+            again = laser.passes(since, [better := split_at_corners(path)])[0]
+            if not (again and all(again[0])) or scanned_part(path, again[0]):
                 break
-            legs, scans = as_travelled(better, again)
+            legs, scans = as_travelled(better, again[0])
             entry.rescans_s += _windows(scans)
             measured = laser.measure(scans)
         entry.procedure = choose_procedure(settings, entry.kind)

@@ -11,7 +11,7 @@ from weld_cell.devices import Devices
 from weld_cell.guard import GuardStop
 from weld_cell.job import Job
 from weld_cell.journal import Journal
-from weld_cell.record import Record, job_folder, last_job
+from weld_cell.record import RAN_TO_ITS_END, Record, job_folder, last_job
 from weld_cell.report import write_report
 from weld_cell.ros.adapters import RosGuard, RosTracker
 from weld_cell.ros.inspector import RosInspector
@@ -85,7 +85,7 @@ class JobNode:
 
     def _resume(self) -> str:
         self._check_idle()
-        if (record := Record.load(folder := last_job(self._runs))).status in ("done", "partial"):
+        if (record := Record.load(folder := last_job(self._runs))).status in RAN_TO_ITS_END:
             raise Refusal(f"the last job, in {folder}, is {record.status}")
         if self._was(topics.STOPPED):  # after it had ended
             record.approval = None

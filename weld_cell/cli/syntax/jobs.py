@@ -58,7 +58,7 @@ def declare(commands: Commands) -> None:
 
     for name, parts, seed in (("campaign", "simple", 3000), ("fabrications", "harder", 6000)):
         add = commands.add(
-            f"evaluate {name}", f"simulation.{name}", f"weld the {parts} parts on many seeds"
+            f"evaluate {name}", f"campaigns.{name}", f"weld the {parts} parts on many seeds"
         )
         add("--part", action="append", help="only this one; may be repeated")
         add("--seeds", type=at_least(1), default=10, metavar="N", help="a part (default: 10)")
@@ -66,7 +66,7 @@ def declare(commands: Commands) -> None:
             "--first-seed", type=at_least(0), default=seed, metavar="N", help="default: %(default)s"
         )
         _campaign_options(add)
-    add = commands.add("evaluate programs", "simulation.programs", "weld a batch by one program")
+    add = commands.add("evaluate programs", "campaigns.programs", "weld a batch by one program")
     add("--part", default="stiffener", help="default: %(default)s")
     add("--seed", type=at_least(0), default=6000, help="default: %(default)s")
     add("--placements", type=at_least(1), default=50, metavar="N", help="default: %(default)s")

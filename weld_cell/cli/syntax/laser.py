@@ -1,9 +1,8 @@
 """Commands that read laser profiles, and those that calibrate the tool."""
 
-from argparse import ArgumentTypeError
 from pathlib import Path
 
-from weld_cell.cli.syntax.common import Commands, at_least, scale
+from weld_cell.cli.syntax.common import Commands, at_least, positive, scale
 
 
 def declare(commands: Commands) -> None:
@@ -41,12 +40,6 @@ def _calibration(commands: Commands) -> None:
             add(f"--{stream}-topic", metavar="TOPIC", help="if it is not the usual one")
     adders["board"]("file", type=Path, metavar="FILE", help="a new .pdf or .png")
     for step in ("board", "camera"):
-        adders[step]("--square-mm", type=_length, default=50.0, metavar="MM", help="default: 50")
-    adders["check"]("--max-miss-mm", type=_length, default=1.0, metavar="MM", help="default: 1")
+        adders[step]("--square-mm", type=positive, default=50.0, metavar="MM", help="default: 50")
+    adders["check"]("--max-miss-mm", type=positive, default=1.0, metavar="MM", help="default: 1")
     adders["check"]("--apply", action="store_true", help="move the tip by a miss of up to 3 mm")
-
-
-def _length(text: str) -> float:
-    if not scale(text) > 0:
-        raise ArgumentTypeError(f"a length cannot be {text}")
-    return float(text)
