@@ -57,6 +57,14 @@ def test_a_mitre_fillet_has_the_legs_and_throat_of_its_triangle():
     assert (bead.verdict, bead.level) == ("ok", "B")
 
 
+def test_a_wall_that_looks_bent_round_a_tubes_corner_does_not_move_the_toe():
+    fillet = np.maximum(np.abs(X), 3.5)
+    bent = fillet + 0.1 * (X > 0) - 0.003 * np.maximum(X - 3.5, 0) ** 2
+    bead = graded((15, fillet), (6, bent), (15, fillet), before=np.abs(X), kind="fillet")
+    assert max(filter(None, bead.sizes["right_leg_mm"])) < 3.5 * 2**0.5 + 0.3
+    assert bead.findings == []
+
+
 def test_a_laps_edge_that_seems_to_shift_for_a_moment_is_not_taken_for_its_toe():
     lap, toe = np.minimum(np.abs(X), 6.4 - X), 2.6
     weld = np.where(np.abs(X) < toe, toe + cap(0, toe, 0.3), lap)

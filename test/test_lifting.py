@@ -141,8 +141,9 @@ def test_one_view_alone_may_carry_a_seam_on_but_not_add_one():
     alone = agreed.copy()
     alone[240:247, 400:600] = alone[100:107, 200:600] = 1
     frame = Frame(0, color, depth, CAMERA)
-    merged = merge([View(frame, LOOKING_DOWN, SeamMask(p)) for p in (agreed, agreed, alone)])
-    (line,) = trace(merged.mask)
+    views = [View(frame, LOOKING_DOWN, SeamMask(p)) for p in (agreed, agreed, alone)]
+    assert len(trace(merge(views, hopeful=True).mask)) == 2
+    (line,) = trace(merge(views).mask)
     assert line.pixels[[0, -1]] == pytest.approx(np.array([(200, 243), (600, 243)]), abs=4)
 
 

@@ -14,13 +14,17 @@ from scipy.spatial import cKDTree
 
 from weld_cell.bag import write_bag
 from weld_cell.record import Record
+from weld_cell.replay.passes import RecordedLaser, scanned_part
+from weld_cell.replay.tracks import Track
+from weld_cell.replay.transforms import Sample
 from weld_core import messages
-from weld_core.bags import open_bag
+from weld_core.bags import Bag, open_bag
 from weld_core.curves import nearest
 from weld_core.decoding import color_from_image, depth_from_image, stamp_of
 from weld_core.geometry import pose
 from weld_core.messages import message
 from weld_core.program import Program
+from weld_core.seam import Seam
 
 COLOR, INFO = "/camera/camera/color/image_raw", "/camera/camera/color/camera_info"
 DEPTH, PROFILE = "/camera/camera/aligned_depth_to_color/image_raw", "/gocator/profile"
@@ -161,6 +165,20 @@ def test_a_weld_is_not_taken_for_a_scan(demo, replay):
     status, line, _ = replay([entry for entry in entries if not start - 1 < entry[1] < stop + 1])
     assert (status, line["seams"][0]["status"]) == (0, "found")
     assert "corrected_m" not in line["seams"][0]
+
+
+def test_a_seam_that_was_welded_in_pieces_is_replayed_in_them(cell):
+    seam = Seam(np.linspace((0, 0, 0), (0.3, 0, 0), 301), np.tile((0, 0, 1), (301, 1)), "butt")
+    tip, places = np.array([-0.1, 0, 0]), []
+    for first, last in ((0, 0.15), (0.145, 0.3)):
+        scan = np.linspace((first, 0, 0), (last, 0, 0), 200)
+        places += [*scan + (0, 0.006, 0), *scan - tip, *scan + (0, 0.006, 0)]
+    samples = [Sample(n, n, pose(place)) for n, place in enumerate(places)]
+    track = Track("", "bag", lambda bag: iter(samples), np.eye(4))
+    laser = RecordedLaser(Bag(None), "", track, 0, tip, cell.settings.laser)
+    (visits,) = laser.passes(0, [[seam]])
+    ends = [scanned_part(seam, scans).points[[0, -1], 0] for scans in visits]
+    assert np.allclose(ends, [(0, 0.15), (0.145, 0.3)], atol=0.002)
 
 
 def test_a_window_still_has_the_static_transforms(demo, replay):

@@ -7,7 +7,7 @@ from scipy.spatial import cKDTree
 from weld_core.curves import resample
 from weld_core.geometry import unit
 from weld_core.seam import Seam
-from weld_planning.faces import has_bead, to_walls
+from weld_planning.faces import at_inside_corners, has_bead, to_walls
 from weld_planning.surfaces import Surfaces
 from weld_planning.tubes import find_tubes
 from weld_sim.fabrications import any_part
@@ -68,3 +68,16 @@ def test_an_open_end_has_no_wall_and_an_open_root_no_bead():
     assert to_walls(true, surfaces) == (true, [])
     assert not has_bead(true, surfaces)
     assert has_bead(true, seen(part, rng, bead(true.points, 0.005)))
+
+
+@pytest.mark.parametrize(("turn", "lengths"), [(1, [0.2, 0.07]), (-1, [0.27])])
+def test_a_fillet_is_cut_where_it_runs_into_a_wall_but_not_round_an_outside_corner(turn, lengths):
+    corners = np.array([(0, 0, 0), (0.2, 0, 0), (0.2, 0.07 * turn, 0)])
+    legs = [
+        Seam(corners[k : k + 2], np.tile(unit(np.array(up, float)), (2, 1)), "fillet").resampled(
+            0.001
+        )
+        for k, up in enumerate([(0, 1, 1), (-turn, 0, 1)])
+    ]
+    found = at_inside_corners(Seam.through(legs))
+    assert [leg.length for leg in found] == pytest.approx(lengths, abs=0.002)

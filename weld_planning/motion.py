@@ -130,7 +130,7 @@ class Motion:
             after: The rehearsal whose scans measured this seam, if any did.
         """
         if after is None:
-            return self._weld(self._sweep(seam, speed, _WELD_BERTH), None)
+            return self._weld(self._sweep(seam, speed, _WELD_BERTH), None)[0]
         berth = replace(_WELD_BERTH, cloud_shift=_cloud_shift(after.seam, seam))
         return self._weld_like(self._sweep(seam, speed, berth, after.manner), after.scans)[0]
 
@@ -251,7 +251,8 @@ class Motion:
                     yield narrow
         yield from (self._ladder(sweep, breadth, like) for breadth in (1, 2))
 
-    def _weld(self, sweep: Sweep, like: Postures | None) -> list[Pass]:
+    def _weld(self, sweep: Sweep, like: Postures | None) -> tuple[list[Pass], float]:
+        """A weld and its unlikeness. One that is too unlike gives way to any earlier failure."""
         failures, settings = [], self.cell.settings
         for ladder in self._ladders(sweep, like):
             try:
@@ -259,20 +260,21 @@ class Motion:
             except Unreachable as failure:
                 failures.append(failure)
                 continue
-            if (restarts := len(passes) - 1) <= settings.procedure.max_restarts:
-                return passes
-            raise Unreachable(
-                f"the seam from {describe(sweep.course.points[0])} needs more than "
-                f"{settings.robot.max_points} points, the most for one goal; raise "
-                f"max_restarts to {restarts} to weld it in {len(passes)} arcs"
-            )
+            if (restarts := len(passes) - 1) > settings.procedure.max_restarts:
+                raise Unreachable(
+                    f"the seam from {describe(sweep.course.points[0])} needs more than "
+                    f"{settings.robot.max_points} points, the most for one goal; raise "
+                    f"max_restarts to {restarts} to weld it in {len(passes)} arcs"
+                )
+            try:
+                return passes, self._unlikeness(sweep, passes, like) if like else 0.0
+            except Impasse as unlike:
+                raise (*failures, unlike)[0] from None
         raise failures[-1]
 
-    def _weld_like(self, sweep: Sweep, scans: list[list[Pass]]) -> tuple[list[Pass], float]:
-        """A weld and its unlikeness. Too much of it, except at corners, makes the scans useless."""
-        scanned = postures(self.cell.robot, [each for leg in scans for each in leg], "laser")
-        passes = self._weld(sweep, scanned)
-        welded = postures(self.cell.robot, passes, "tcp")
+    def _unlikeness(self, sweep: Sweep, weld: list[Pass], scanned: Postures) -> float:
+        """Too much of it, except at corners, makes the scans useless."""
+        welded = postures(self.cell.robot, weld, "tcp")
         apart = scanned.unlikeness(welded.points, welded.positions[:, None])[:, 0]
         apart[cKDTree(sweep.course.corners).query(welded.points)[0] < CORNER_TURN] = 0
         if apart.max() > _MAX_UNLIKE:
@@ -282,7 +284,11 @@ class Motion:
                 "errors would reach the weld; turn or move the part",
                 worst,
             )
-        return passes, float(np.sqrt(np.mean(apart**2)))
+        return float(np.sqrt(np.mean(apart**2)))
+
+    def _weld_like(self, sweep: Sweep, scans: list[list[Pass]]) -> tuple[list[Pass], float]:
+        passes = [each for leg in scans for each in leg]
+        return self._weld(sweep, postures(self.cell.robot, passes, "laser"))
 
     def _scans(self, seam: Seam, manner: Manner, like: Postures) -> list[list[Pass]]:
         legs, found = _scanned_legs(seam, manner), []

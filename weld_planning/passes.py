@@ -1,6 +1,6 @@
 """Routes to checked goals: down to the work, along it, and up again."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
@@ -17,8 +17,13 @@ from weld_planning.route import Route
 from weld_planning.timing import ARC_OFF, JOINT_SPEED_SHARE, Snag, Stroke, probe_times, time_stroke
 from weld_planning.transit import search_berth
 
-_STAND_OFFS = (0.08, 0.04, 0.16)
-_ASLANT = (0.012, 0.025, 0.07)  # along the wire, upward, and along the seam
+_LIFTS_M = np.array(  # along the wire, upward, and toward the laser
+    [
+        *((back, 0, 0) for back in (0.08, 0.04, 0.16)),
+        *((0.06, 0, way * 0.03) for way in (1, -1)),  # away from a wall
+        *((0.012, 0.025, way * 0.07) for way in (1, -1)),  # at the limit of the arm's reach
+    ]
+)
 _APPROACH_SPEED = 0.05
 _ATTEMPTS = 12
 _RAMP_POINTS = 3
@@ -86,12 +91,10 @@ def _slide(start: Array, stop: Array, speed: float) -> Stroke:
     return Stroke(poses, length, speed, "tcp", path, ARC_OFF)
 
 
-def _lifts(base_from_tcp: Array) -> Iterator[Array]:
-    """Shifts away from the work: along the wire or, at the limit of the arm's reach, aslant."""
+def _lifts(base_from_tcp: Array) -> Array:
+    """Shifts away from the work: along the wire or, failing that, aslant."""
     ahead, _, wire = base_from_tcp[:3, :3].T
-    yield from (-stand_off * wire for stand_off in _STAND_OFFS)
-    back, up, aside = _ASLANT
-    yield from (-back * wire + (0, 0, up) + way * aside * ahead for way in (1, -1))
+    return _LIFTS_M @ [-wire, (0, 0, 1), ahead]
 
 
 def lift(checker: Checker, position: Array, berth: Berth, *, down: bool) -> Move:
