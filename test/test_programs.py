@@ -65,6 +65,12 @@ def test_another_part_is_refused(seams, cause):
         follow(program([LONG, SHORT]), seams, CELL)
 
 
+def test_a_seam_that_ends_at_a_wall_is_not_the_programs_open_one():
+    walled = found(LONG).model_copy(update={"walls_m": [[0, 0, 0]]})
+    with pytest.raises(Refusal, match="1 of its ends at a wall"):
+        follow(program([LONG]), [walled], CELL)
+
+
 def test_a_part_that_is_alike_from_two_sides_must_be_welded_alike():
     assert follow(program([LONG], trim_mm={1: (20, 20)}), [found(LONG)], CELL)
     with pytest.raises(Refusal, match="two ways"):

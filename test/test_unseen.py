@@ -1,11 +1,13 @@
 """Space that no view has seen through is an obstacle."""
 
 import numpy as np
+import pytest
+from scipy.spatial import cKDTree
 
 from weld_core.camera import CameraModel, Frame, pixel_rays
 from weld_core.geometry import pose_from_axes, rotate
 from weld_core.mask import SeamMask
-from weld_planning.unseen import lost_edges, seen_obstacles, unseen_space
+from weld_planning.unseen import hidden_plate, lost_edges, seen_obstacles, unseen_space
 from weld_planning.views import View
 from weld_sim.meshes import box
 from weld_sim.scene import Scene
@@ -43,3 +45,12 @@ def test_a_clamp_is_grown_but_not_the_plate_or_the_web():
     grown = lost_edges(np.array([clamp, plate, web]), FOOT)
     assert np.allclose(np.linalg.norm(grown - clamp, axis=1), 0.004)
     assert len(grown)
+
+
+def test_a_hole_in_the_plate_is_filled_at_the_plates_height_and_the_table_stays_free():
+    plate = np.insert(np.mgrid[0.6:0.8:0.004, -0.1:0.1:0.004].reshape(2, -1).T, 2, 0.006, axis=1)
+    glare = np.linalg.norm(plate - (0.74, 0.05, 0.006), axis=1) < 0.03
+    filled = hidden_plate(plate[~glare], np.linspace((0.6, 0, 0.006), (0.8, 0, 0.006)))
+    assert cKDTree(np.vstack([plate[~glare], filled])).query(plate)[0].max() < 0.006
+    assert cKDTree(plate).query(filled)[0].max() < 0.007
+    assert filled[:, 2] == pytest.approx(0.006)

@@ -20,7 +20,7 @@ from weld_planning.overview import Finding, overview
 from weld_planning.planner import Planner
 from weld_planning.shift import shift
 from weld_planning.survey import check_depth, worth_another_look
-from weld_planning.unseen import lost_edges, seen_obstacles, unseen_space, with_solids
+from weld_planning.unseen import hidden_plate, lost_edges, seen_obstacles, unseen_space, with_solids
 from weld_planning.views import View, merge
 
 
@@ -70,7 +70,8 @@ class Lookout:
         cloud = with_solids(cloud, np.vstack([finding.solid for finding in findings]))
         if seams := [finding.seam.points for finding in findings if finding.seam is not None]:
             unseen = unseen_space(views, cloud, points := np.vstack(seams), table_top)
-            cloud = np.vstack([cloud, unseen, lost_edges(cloud, points)])
+            hidden = lost_edges(cloud, points), hidden_plate(cloud, points)
+            cloud = np.vstack([cloud, unseen, *hidden])
         self._avoid(cloud)
         np.save(saved := BytesIO(), cloud)
         self.journal.put(OBSTACLES, saved.getvalue())

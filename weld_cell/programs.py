@@ -31,6 +31,7 @@ def _program_seam(entry: SeamRecord) -> ProgramSeam:
             "length_mm": None if entry.whole_m else round(1000 * entry.corrected_seam.length, 1),
         }
     about = {"kind": entry.kind, "work_top_m": entry.work_top_m, "weld": weld}
+    about["ends_at_walls"] = len(entry.walls_m)
     return ProgramSeam.model_validate(
         about | {"points_m": rows(found.points), "normals": rows(found.normals)}
     )
@@ -95,6 +96,11 @@ def _only_match(program: Program, entries: list[SeamRecord]) -> Match:
             raise Refusal(
                 f"this is not the program's part: seam {old + 1} is a {kind}, "
                 f"and the program's is a {program.seams[old].kind}"
+            )
+        if (walls := len(entries[new].walls_m)) != program.seams[old].ends_at_walls:
+            raise Refusal(
+                f"this is not the program's part: seam {old + 1} has {walls} of its ends at a "
+                f"wall, and the program's has {program.seams[old].ends_at_walls}"
             )
         if abs(more := entries[new].work_top_m - program.seams[old].work_top_m) > _HEIGHT_SLACK_M:
             raise Refusal(

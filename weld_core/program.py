@@ -35,6 +35,7 @@ class ProgramSeam(Section):
     points_m: _Path
     normals: _Path
     work_top_m: float
+    ends_at_walls: Literal[0, 1, 2] = 0
     weld: ProgramWeld | None
 
 

@@ -29,12 +29,14 @@ class Berth:
         rest: For all other shapes.
         wire: For the wire; None where it is meant to touch the work.
         cloud_shift: Added to the camera's points, where the laser has shown them to be off.
+        step: How far a point moves between two looks for collisions; by default twice ``rest``.
     """
 
     nozzle: float
     rest: float
     wire: float | None
     cloud_shift: tuple[float, ...] = (0.0, 0.0, 0.0)
+    step: float | None = None
 
     def padding(self, link: str) -> float:
         """How far a link's shapes are grown."""

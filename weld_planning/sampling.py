@@ -25,7 +25,7 @@ def thin_out(robot: Robot, at: Array, positions: Array, berth: Berth) -> Array:
     points = np.concatenate([body[:, :3] @ corners for body, corners in pairs], axis=-1)
     steps = np.sqrt(np.sum(np.diff(points, axis=0) ** 2, axis=1).max(axis=1))
     travel = np.append(0, np.cumsum(steps + 1e-12))
-    return np.interp(stations(travel[-1], 2 * berth.rest), travel, at)
+    return np.interp(stations(travel[-1], berth.step or 2 * berth.rest), travel, at)
 
 
 def along_line(robot: Robot, start: Array, goal: Array, berth: Berth) -> Array:

@@ -1,6 +1,7 @@
 """Free moves between passes, and the order in which to visit seams."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import combinations, pairwise
 
 import numpy as np
@@ -13,7 +14,7 @@ from weld_planning.timing import Snag, time_waypoints
 
 _ROOMS = (0.02, 0.008)
 _KEPT = 0.4  # of the room that was searched with: less than half, as a search looks in steps
-_SEARCHES = 2
+_FINE_STEP = 0.003
 _LONGEST_RUN = 3
 _GOAL_TOLERANCE = 1e-3
 
@@ -52,13 +53,14 @@ def transit(checker: Checker, start: Array, goal: Array) -> Move:
             cause = checker.blockage(ends[blocked.argmax()], wide)
             continue
         cause = "the search found no way round the obstacles"
-        for _ in range(_SEARCHES):
-            if (waypoints := checker.planner.connect(start, goal, wide)) is None:
+        # Links have no berth from each other, so one may graze another between two looks.
+        for berth in (wide, replace(wide, step=_FINE_STEP)):
+            if (waypoints := checker.planner.connect(start, goal, berth)) is None:
                 break
             if np.abs(waypoints[[0, -1]] - ends).max() > _GOAL_TOLERANCE:
                 cause = "the planner reported success for only a part of the way"
                 break
-            waypoints = _straightened(checker, np.vstack([start, waypoints[1:-1], goal]), wide)
+            waypoints = _straightened(checker, np.vstack([start, waypoints[1:-1], goal]), berth)
             speed = settings.robot.transit_speed_mm_s / 1000
             move = Move.of(time_waypoints(robot, waypoints, speed), kept)
             try:

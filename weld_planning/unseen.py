@@ -4,7 +4,9 @@ from collections.abc import Sequence
 
 import cv2
 import numpy as np
+from scipy.ndimage import distance_transform_edt, minimum_filter
 from scipy.spatial import cKDTree
+from skimage.morphology import convex_hull_image
 
 from weld_core.geometry import Array, dot
 from weld_planning.obstacles import obstacle_points
@@ -18,6 +20,7 @@ _BESIDE_SEAM_M = 0.035
 _CLAMP_M = (0.002, 0.03)  # over the seam
 _ROUNDING_M = 0.004
 _CELL_M = 0.008  # finer than the nozzle
+_PLATE_CELL_M = 0.005  # a little wider than the points lie apart
 _NEAR_WORK_M = 0.12
 _HEADROOM_M = 0.02
 
@@ -82,6 +85,24 @@ def lost_edges(cloud: Array, seams: Array) -> Array:
     raised = cloud[(apart > _BESIDE_SEAM_M) & (height > _CLAMP_M[0]) & (height < _CLAMP_M[1])]
     ring = _ROUNDING_M * np.exp(2j * np.pi * np.arange(6) / 6)
     return (raised[:, None] + np.column_stack([ring.real, ring.imag, np.zeros(6)])).reshape(-1, 3)
+
+
+def hidden_plate(cloud: Array, seams: Array) -> Array:
+    """Points across each hole that glare or a shadow leaves in the work near the seams.
+
+    They lie as low as the hole's rim. `unseen_space` is too coarse for a plate on the table.
+    """
+    near_seam = cKDTree(seams[:, :2])
+    work = np.vstack([cloud[near_seam.query(cloud[:, :2])[0] < _NEAR_WORK_M], seams])
+    corner = work[:, :2].min(axis=0)
+    cells = ((work[:, :2] - corner) // _PLATE_CELL_M).astype(int)
+    lowest = np.full(cells.max(axis=0) + 1, np.inf)
+    np.minimum.at(lowest, tuple(cells.T), work[:, 2])
+    holes = np.argwhere(convex_hull_image(seen := np.isfinite(lowest)) & ~seen)
+    rim = distance_transform_edt(~seen, return_indices=True)[1][:, *holes.T]
+    spots = corner + (holes + 0.5) * _PLATE_CELL_M
+    highest = seams[near_seam.query(spots)[1], 2] + _WELL_PAST_M  # the rim may be a wall's top
+    return np.column_stack([spots, np.minimum(minimum_filter(lowest, 3)[*rim], highest)])
 
 
 def unseen_space(views: Sequence[View], cloud: Array, seams: Array, table_top: float) -> Array:
