@@ -109,7 +109,8 @@ class Planning(Looks):
             with suppress(Refusal):
                 seams.append(locate(line, view, settings))
         self.show(dict(enumerate(seams, 1)))
-        self._health = Health(values={"seams": len(seams)})
+        age_ms = round(1000 * (self._node.now() - frame.stamp))
+        self._health = Health(values={"seams": len(seams), "age_ms": age_ms})
 
 
 def _watch(node: Node) -> None:

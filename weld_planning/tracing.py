@@ -90,14 +90,23 @@ def _legs(probability: Array, path: Array, stroke: float) -> list[Array]:
     return legs
 
 
+def _without_haze(probability: Array, paths: list[Array], stroke: float) -> Array:
+    """Less the haze that lies over glare. Only what is near the paths is worked out."""
+    sure, margin = np.zeros(probability.shape, probability.dtype), 8 * stroke
+    for path in paths:
+        (left, top), (right, bottom) = path.min(axis=0) - margin, path.max(axis=0) + margin
+        box = np.s_[max(int(top), 0) : int(bottom), max(int(left), 0) : int(right)]
+        sure[box] = np.clip(2.5 * probability[box] - 0.75, 0, 1)
+    return sure
+
+
 def trace(mask: SeamMask) -> list[Centerline]:
     """The seams in a mask, longest first. An open seam starts at its end nearer the top left."""
     probability = mask.probability
     paths, stroke = skeleton_paths(
         (probability > 0.5).astype(np.uint8), max_gap=MAX_GAP_SHARE * max(probability.shape)
     )
-    sure = np.clip(2.5 * probability - 0.75, 0, 1)  # without the haze that lies over glare
-    centerlines = []
+    sure, centerlines = _without_haze(probability, paths, stroke), []
     for path in sorted(paths, key=len, reverse=True):
         if len(path) + stroke < max(_MIN_LENGTH_PX, _MIN_LENGTH_STROKES * stroke):
             break

@@ -98,7 +98,11 @@ class _Observer:
         self.ages[name].append(1000 * (self._node.now() - stamp_of(answer)))
 
     def _take_report(self, report: Any) -> None:
+        """Markers have no stamp, so the planning node reports how old their frame was."""
+        shown = partial(self.count, "planning", "seams", "age_ms")
+        before = shown()
         self._counts |= {(s.name, each.key): each.value for s in report.status for each in s.values}
+        self.ages["planning"] += [shown()] * (shown() != before)
 
     def count(self, node: str, what: str, key: str = "received") -> int:
         """A count from ``/diagnostics``; -1 until it is first reported."""
@@ -153,7 +157,8 @@ class _Feeder:
             remarks, median = [f"memory {_memory_mib(pid, 'VmRSS') - early[name]:+} MiB"], None
             if ages := answers[name]:
                 median, p95, worst = np.percentile(ages, (50, 95, 100)).tolist()
-                remarks += [f"{len(ages) / seconds:.1f} answers a second", f"{lost[name]} lost"]
+                remarks += [f"{len(ages) / seconds:.1f} answers a second"]
+                remarks += [f"{lost[name]} lost"] if name in lost else []
                 remarks += [f"{p95:.0f} ms at the 95th percentile", f"{worst:.0f} ms at worst"]
             peak, remark = _memory_mib(pid, "VmHWM"), ", ".join(remarks)
             yield Timing(about, f"{name} node", cpu[name] / seconds, median, peak, remark=remark)
