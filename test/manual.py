@@ -87,5 +87,5 @@ def run(page, folder):
 if __name__ == "__main__":
     with TemporaryDirectory() as scratch:
         for each in PAGES:
-            if not each.name.startswith("results"):  # those need data that is not ours to ship
+            if each.name != "results.md":  # those need data that is not ours to ship
                 run(each, Path(scratch, each.stem))
