@@ -6,11 +6,13 @@ from pypcd4 import Encoding, PointCloud
 
 from weld_cell.bead_trials import run_trial, score_trial, size_errors
 from weld_core.geometry import apply, pose
+from weld_core.profile import Profile
+from weld_core.seam import Seam
 from weld_inspection.laser.grading import Requirement, grade
 from weld_inspection.laser.iso5817 import LEVELS, rules
 from weld_inspection.laser.plates import open_joint
 from weld_inspection.laser.sizes import measure_bead
-from weld_inspection.laser.surface import LASER, Surface
+from weld_inspection.laser.surface import LASER, Surface, from_profiles
 
 X = 1000 * LASER.across
 BUTT = np.where(np.abs(X) < 0.5, np.nan, 0)
@@ -45,6 +47,16 @@ def test_a_butt_weld_is_measured_on_plates_that_have_moved_and_bent(seed):
     flank = np.degrees(2 * np.arctan(height / half) + np.arctan(bend))
     assert sizes["toe_angle_deg"] == pytest.approx(180 - flank, abs=3)
     assert max(sizes["undercut_mm"], sizes["underfill_mm"]) < 0.03
+
+
+@pytest.mark.parametrize(("width_mm", "lowest_mm"), [(0.2, 0), (0.8, -5)])
+def test_a_speck_of_reflection_in_a_dropout_is_no_pit(width_mm, lowest_mm):
+    z = np.where(np.abs(X - 4) < 1, np.nan, 0)
+    z[np.abs(X - 4) < width_mm / 2] = -5
+    poses = np.array([pose((0, y, 0)) for y in np.arange(-2, 12, 0.5) / 1000])
+    seam = Seam(np.linspace((0, 0, 0), (0, 0.01, 0), 11), np.tile((0.0, 0, 1), (11, 1)), "butt")
+    found = from_profiles(seam, [Profile(0, LASER.across, z / 1000)] * len(poses), poses)
+    assert 1000 * np.nanmin(found.heights) == pytest.approx(lowest_mm, abs=0.01)
 
 
 def test_a_mitre_fillet_has_the_legs_and_throat_of_its_triangle():

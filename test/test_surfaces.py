@@ -46,6 +46,18 @@ def test_a_tube_is_found_all_round_but_only_where_the_network_sees_a_seam(name, 
     assert find_tubes(seen(part, rng, belief=0.3)) == []
 
 
+@pytest.mark.parametrize("seed", [1, 5])
+def test_a_web_with_smeared_points_behind_it_is_no_tube(seed):
+    part = any_part("stiffener", rng := np.random.default_rng(seed), SPOT)
+    true, fillet = seen(part, rng), part.seams[0]
+    aside = unit(fillet.normals.mean(axis=0) * (1, 1, 0))
+    middle = np.linalg.norm((true.points - fillet.points.mean(axis=0))[:, :2], axis=1) < 0.03
+    smear = true.take(middle & (true.points[:, 2] > 0.035) & true.facing(-aside))
+    smear.points[:] += 0.02 * aside
+    fields = zip(vars(true).values(), vars(smear).values(), strict=True)
+    assert find_tubes(Surfaces(*map(np.concatenate, fields))) == []
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_a_fillet_is_carried_on_to_its_wall_along_the_bow_of_its_faces(seed):
     part = any_part("bracket", rng := np.random.default_rng(seed), SPOT)

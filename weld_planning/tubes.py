@@ -21,6 +21,7 @@ from weld_planning.views import View, seen_from
 _CELL_M = 0.004
 _TALL_M = 0.025  # above any clamp
 _HALF_WIDTHS_M = (0.015, 0.2)
+_LEAST_FITTED_M = 0.012
 _LEAST_RADIUS_M = 0.005
 _BLUR_M = 0.008  # of stereo matching, at the wall's foot and at its top
 _AROUND_M = 0.035
@@ -125,6 +126,8 @@ def _tube(guess: Array, seen: Surfaces) -> Tube | None:
     heights = seen.points[:, 2] - plate(seen.points[:, :2])
     height = float(np.percentile(heights, 98))
     section, wall = _fitted(guess, seen.take((heights > _BLUR_M) & (heights < height - _BLUR_M)))
+    if min(section[3:5]) + section[5] < _LEAST_FITTED_M:  # it has shrunk onto a web
+        return None
     outline = _outline(section)
     if np.mean(cKDTree(wall[:, :2]).query(outline)[0] < 2 * _ON_WALL_M) < _MIN_SHARE_WALLED:
         return None

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from scipy.ndimage import binary_opening
 from scipy.spatial import cKDTree
 
 from weld_core.curves import arclength, interpolate, nearest, resample, tangents
@@ -17,6 +18,7 @@ _SLICE_M = STATION_M / 2
 _SLICES = 5
 _SLICES_A_SEARCH = 32
 _AGREEMENT_M = 0.0003
+_ISLAND_M, _FAR_OFF_M = 0.0003, 0.0015
 _MAX_SKEW = np.radians(45)
 
 
@@ -96,6 +98,15 @@ def _consensus(slices: Array) -> Array:
     return medians(ordered, np.abs(ordered - best[..., None]) < _AGREEMENT_M / 2)
 
 
+def _without_islands(heights: Array, resolution: Resolution) -> Array:
+    """Less each narrow stretch that lies far off the rest, as where three reflections overlap."""
+    x, narrow = resolution.across, np.ones((1, resolution.samples(_ISLAND_M)))
+    for z, wide in zip(heights, binary_opening(np.isfinite(heights), narrow), strict=True):
+        if wide.any():
+            z[np.abs(z - np.interp(x, x[wide], z[wide])) > _FAR_OFF_M] = np.nan
+    return heights
+
+
 def _despeckled(heights: Array) -> Array:
     """The median of five samples across the seam, where there are five."""
     fives = np.sort(sliding_window_view(heights, 5, axis=1))
@@ -119,7 +130,7 @@ def _surface(returns: Iterable[Array], resolution: Resolution, hole: float) -> S
     """From the (x, z) of each slice's returns, (2, n)."""
     across = resolution.across
     slices = np.array([_sampled(each, across, hole) for each in returns], "f4")
-    agreed = _consensus(slices)
+    agreed = _without_islands(_consensus(slices), resolution)
     rows = zip(agreed, np.isfinite(agreed), strict=True)
     bridged = [_sampled((across[seen], z[seen]), across, resolution.hole) for z, seen in rows]
     return Surface(_despeckled(np.array(bridged)), resolution)
