@@ -172,7 +172,8 @@ def test_a_seam_that_was_welded_in_pieces_is_replayed_in_them(cell):
     tip, places = np.array([-0.1, 0, 0]), []
     for first, last in ((0, 0.15), (0.145, 0.3)):
         scan = np.linspace((first, 0, 0), (last, 0, 0), 200)
-        places += [*scan + (0, 0.006, 0), *scan - tip, *scan + (0, 0.006, 0)]
+        for path in scan + (0, 0.006, 0), scan - tip, scan + (0, 0.006, 0):  # scan, weld, inspect
+            places += [path[0] + (0, 0, 0.08), *path, path[-1] + (0, 0, 0.08)]
     samples = [Sample(n, n, pose(place)) for n, place in enumerate(places)]
     track = Track("", "bag", lambda bag: iter(samples), np.eye(4))
     laser = RecordedLaser(Bag(None), "", track, 0, tip, cell.settings.laser)
