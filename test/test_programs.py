@@ -14,6 +14,7 @@ from weld_core.errors import BadInput, Refusal
 from weld_core.geometry import apply, pose
 from weld_core.program import Program
 from weld_core.seam import Seam
+from weld_planning.manner import FREE, Manner
 
 CELL = Cell.load()
 LONG, SHORT = ((0.6, 0, 0.005), (0.8, 0, 0.005)), ((0.62, 0.05, 0.005), (0.62, 0.15, 0.005))
@@ -78,10 +79,18 @@ def test_a_part_that_is_alike_from_two_sides_must_be_welded_alike():
 
 
 def test_the_laser_refuses_a_joint_of_another_length():
-    (known,), seam = program([LONG]).seams, found(LONG).camera_seam
-    check_length(known, seam)
-    with pytest.raises(Refusal, match="192 mm long, and the program's is 200"):
-        check_length(known, seam.between(0, 0.192))
+    def scanned(end, manner):
+        entry = found(LONG)
+        entry.corrected_m, entry.normals = [LONG[0], (end, 0, 0.005)], [[0, 0, 1]] * 2
+        entry.manner = manner
+        return entry
+
+    (known,) = program([LONG]).seams
+    check_length(known, scanned(0.8, FREE))
+    check_length(known, scanned(0.7, Manner(1, 1, overruns=(None, 0.002))))
+    for manner in FREE, Manner(bend=-1, side=1):
+        with pytest.raises(Refusal, match="192 mm long, and the program's is 200"):
+            check_length(known, scanned(0.792, manner))
 
 
 def test_a_saved_program_opens_whole_and_is_never_overwritten(tmp_path):

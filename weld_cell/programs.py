@@ -21,6 +21,11 @@ _SAME_WELD_M = 0.003
 _PATH_STEP_M = 0.004
 
 
+def _joint_length_mm(entry: SeamRecord) -> float | None:
+    """By the laser; None unless it has scanned the joint from end to end."""
+    return None if any(entry.stops) else round(1000 * entry.corrected_seam.length, 1)
+
+
 def _program_seam(entry: SeamRecord) -> ProgramSeam:
     found, weld = entry.found_seam.resampled(_PATH_STEP_M), None
     if entry.status != "dropped":
@@ -28,7 +33,7 @@ def _program_seam(entry: SeamRecord) -> ProgramSeam:
             "procedure": entry.procedure,
             "path_m": rows(resample(np.array(entry.whole_m or entry.camera_m), _PATH_STEP_M)),
             "trimmed": entry.trimmed,
-            "length_mm": None if entry.whole_m else round(1000 * entry.corrected_seam.length, 1),
+            "length_mm": _joint_length_mm(entry),
         }
     about = {"kind": entry.kind, "work_top_m": entry.work_top_m, "weld": weld}
     about["ends_at_walls"] = len(entry.walls_m)
@@ -145,11 +150,12 @@ def follow(program: Program, entries: list[SeamRecord], cell: Cell) -> list[Seam
     return result
 
 
-def check_length(known: ProgramSeam, corrected: Seam) -> None:
+def check_length(known: ProgramSeam, entry: SeamRecord) -> None:
     """The laser tells parts apart that the camera cannot, where it has scanned a joint whole."""
     if known.weld is None or known.weld.length_mm is None or any(known.weld.trimmed):
         return
-    if abs((length_mm := 1000 * corrected.length) - known.weld.length_mm) > _LENGTH_SLACK_MM:
+    length_mm = _joint_length_mm(entry)
+    if length_mm is not None and abs(length_mm - known.weld.length_mm) > _LENGTH_SLACK_MM:
         raise Halt(
             f"this is not the program's part: the joint is {length_mm:.0f} mm long, "
             f"and the program's is {known.weld.length_mm:.0f} mm"

@@ -22,7 +22,6 @@ from weld_core.errors import Refusal
 from weld_core.profile import Profile
 from weld_core.seam import Seam
 from weld_core.trajectory import Window
-from weld_planning.manner import FREE
 from weld_planning.motion import Rehearsal
 from weld_planning.passes import Pass
 from weld_planning.planner import Unreachable
@@ -140,8 +139,8 @@ class SeamWork:
         self.journal.note(f"scanned seam {self.number}: {kind}, {1000 * length:.0f} mm")
         check_joint(cell, kind)
         check_single_pass(cell, kind, correction.measurements)
-        if (known := self.journal.record.program_seams) and entry.manner == FREE:
-            check_length(known[self.number - 1], correction.seam)
+        if (known := self.journal.record.program_seams) and entry.piece_of is None:
+            check_length(known[self.number - 1], entry)
         overrun = cell.settings.laser.overrun_mm / 1000
         entry.short = [
             *shortfalls(entry, correction.seam, overrun),
