@@ -156,10 +156,8 @@ class _Divider:
         """
         if not isinstance(snag, Impasse):
             return [each for each in reaches if each.posture != failed.posture]
-        seam, near = (
-            self.seam,
-            sum(np.linalg.norm(each - snag.place) < SHORTEST_M for each in earlier),
-        )
+        seam = self.seam
+        near = sum(np.linalg.norm(each - snag.place) < SHORTEST_M for each in earlier)
         along = nearest(seam.points, snag.place[None], extend=not seam.closed)[0][0]
         for place in along + seam.length * (np.arange(-1, 3) if seam.closed else np.zeros(1)):
             reaches = [

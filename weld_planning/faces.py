@@ -137,13 +137,14 @@ def to_walls(seam: Seam, seen: Surfaces) -> tuple[Seam, list[list[float]]]:
 
 def at_inside_corners(seam: Seam) -> list[Seam]:
     """An open fillet's legs between the corners at which it turns toward the torch."""
+    if seam.closed:
+        return [seam]
     even, reach = seam.resampled(0.001), round(_WALL_SEARCH_M / 0.001)
     points, normals = even.points, even.normals
     cuts = [
         index
         for index in find_corners(points, reach)
-        if not seam.closed
-        and (points[index + reach] - points[index]) @ normals[index - reach] > _WALL_SEARCH_M / 3
+        if (points[index + reach] - points[index]) @ normals[index - reach] > _WALL_SEARCH_M / 3
     ]
     spans = pairwise([0, *cuts, len(points) - 1])
     return [even.take(slice(start, stop + 1)) for start, stop in spans] if cuts else [seam]

@@ -165,12 +165,8 @@ class Motion:
                     )
                 except Unreachable as failure:
                     failures.append(failure)
-                    if (
-                        manner.bend
-                        and not found
-                        and isinstance(failure, Impasse)
-                        and failure.scanning
-                    ):
+                    in_scan = isinstance(failure, Impasse) and failure.scanning
+                    if in_scan and manner.bend and not found:
                         raise  # in a given posture, no other weld changes what can be scanned
                 if found and found[-1].unlikeness < _ALIKE:
                     break

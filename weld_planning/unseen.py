@@ -87,13 +87,18 @@ def lost_edges(cloud: Array, seams: Array) -> Array:
     return (raised[:, None] + np.column_stack([ring.real, ring.imag, np.zeros(6)])).reshape(-1, 3)
 
 
+def _work_near(near_seam: cKDTree, cloud: Array) -> Array:
+    apart = near_seam.query(cloud[:, :2], distance_upper_bound=_NEAR_WORK_M)[0]
+    return cloud[np.isfinite(apart)]
+
+
 def hidden_plate(cloud: Array, seams: Array) -> Array:
     """Points across each hole that glare or a shadow leaves in the work near the seams.
 
     They lie as low as the hole's rim. `unseen_space` is too coarse for a plate on the table.
     """
     near_seam = cKDTree(seams[:, :2])
-    work = np.vstack([cloud[near_seam.query(cloud[:, :2])[0] < _NEAR_WORK_M], seams])
+    work = np.vstack([_work_near(near_seam, cloud), seams])
     corner = work[:, :2].min(axis=0)
     cells = ((work[:, :2] - corner) // _PLATE_CELL_M).astype(int)
     lowest = np.full(cells.max(axis=0) + 1, np.inf)
@@ -108,7 +113,7 @@ def hidden_plate(cloud: Array, seams: Array) -> Array:
 def unseen_space(views: Sequence[View], cloud: Array, seams: Array, table_top: float) -> Array:
     """Points that fill what no view has seen through, around seams and up to the work's height."""
     near_seam = cKDTree(seams[:, :2])
-    work = cloud[np.isfinite(near_seam.query(cloud[:, :2], distance_upper_bound=_NEAR_WORK_M)[0])]
+    work = _work_near(near_seam, cloud)
     top = max(work[:, 2].max(initial=table_top), seams[:, 2].max()) + _HEADROOM_M
     low, high = seams.min(axis=0) - _NEAR_WORK_M, seams.max(axis=0) + _NEAR_WORK_M
     spots = np.mgrid[low[0] : high[0] : _CELL_M, low[1] : high[1] : _CELL_M].reshape(2, -1).T
